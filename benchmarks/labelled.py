@@ -1,0 +1,107 @@
+"""Labelled sets: `drawings/`, `queries/` with one example a class, and `truth.json` in COCO form."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.extraction import extract_drawing
+from indexer.store.shard import Shard, make_shard
+
+#: A hit is right at this intersection over union, and on a look-alike at this share of its own area.
+LEAST_OVERLAP = 0.5
+WRONG, ALIKE = -1, -2
+
+Box = Sequence[float]
+#: By drawing: class, box, and whether it is only a look-alike, which counts neither way.
+Truth = dict[str, list[tuple[str, Box, bool]]]
+
+
+def read_truth(folder: Path) -> Truth:
+    """Return the labels by the stem of each drawing's name."""
+    coco = json.loads((folder / "truth.json").read_text())
+    stems = {image["id"]: Path(image["file_name"]).stem for image in coco["images"]}
+    classes = {category["id"]: category["name"] for category in coco["categories"]}
+    truth: Truth = defaultdict(list)
+    for label in coco["annotations"]:
+        x, y, width, height = label["bbox"]
+        entry = classes[label["category_id"]], (x, y, x + width, y + height), bool(label.get("iscrowd"))
+        truth[stems[label["image_id"]]].append(entry)
+    return truth
+
+
+def write_truth(folder: Path, truth: Truth) -> None:
+    """Write `truth.json` from labels by file name."""
+    classes = sorted({name for labels in truth.values() for name, _, _ in labels})
+    labels = [
+        {"image_id": image, "category_id": classes.index(name), "bbox": [x0, y0, x1 - x0, y1 - y0], "iscrowd": int(alike)}
+        for image, entries in enumerate(truth.values())
+        for name, (x0, y0, x1, y1), alike in entries
+    ]
+    coco = {
+        "images": [{"id": number, "file_name": name} for number, name in enumerate(truth)],
+        "categories": [{"id": number, "name": name} for number, name in enumerate(classes)],
+        "annotations": [{"id": number, **label} for number, label in enumerate(labels)],
+    }
+    (folder / "truth.json").write_text(json.dumps(coco))
+
+
+def examples_of(folder: Path) -> list[Path]:
+    """Return the examples in order of name."""
+    return sorted((folder / "queries").iterdir())
+
+
+def drawings_of(folder: Path) -> list[Path]:
+    """Return the drawings in order of name."""
+    return sorted((folder / "drawings").iterdir())
+
+
+def overlaps(boxes: Array, others: Array) -> tuple[Array, Array]:
+    """Return for every pair the intersection over the union, and over the first box's area."""
+    first, second = boxes.reshape(-1, 1, 4), others.reshape(1, -1, 4)
+    shared = (np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])).clip(0).prod(axis=2)
+    one, other = ((box[..., 2:] - box[..., :2]).prod(axis=2) for box in (first, second))
+    return shared / np.maximum(one + other - shared, 1e-9), shared / np.maximum(one, 1e-9)
+
+
+def true_boxes(truth: Truth, drawing: str, name: str, alike: bool = False) -> Array:
+    """Return the (n, 4) boxes of a class on a drawing: its instances, or its look-alikes."""
+    return np.array([box for label, box, crowd in truth.get(Path(drawing).stem, ()) if label == name and crowd == alike]).reshape(-1, 4)
+
+
+def label_boxes(truth: Truth, name: str, drawings: Sequence[str], pages: Array, boxes: Array) -> tuple[Array, Array]:
+    """Return for each box the number of the instance that it is on, or WRONG or ALIKE; and each instance's page."""
+    labels, homes = np.full(len(boxes), WRONG), []
+    for page, drawing in enumerate(drawings):
+        here, instances = np.flatnonzero(pages == page), true_boxes(truth, drawing, name)
+        labels[here[(overlaps(boxes[here], true_boxes(truth, drawing, name, alike=True))[1] >= LEAST_OVERLAP).any(axis=1)]] = ALIKE
+        if len(instances):
+            agreement = overlaps(boxes[here], instances)[0]
+            right = agreement.max(axis=1) >= LEAST_OVERLAP
+            labels[here[right]] = len(homes) + agreement.argmax(axis=1)[right]
+        homes += [page] * len(instances)
+    return labels, np.array(homes, int)
+
+
+def measure(right: Array, accepted: Array, instances: int) -> dict[str, float]:
+    """Return the figures of one example's hits, which come best first."""
+    found = (right & accepted).sum()
+    return {
+        "mAP": float((right * np.cumsum(right) / np.arange(1, len(right) + 1)).sum() / instances),
+        "precision": float(found / max(accepted.sum(), 1)),
+        "recall": float(found / instances),
+        "F1": float(2 * found / (accepted.sum() + instances)),
+    }
+
+
+def load_shard(folder: Path) -> Shard:
+    """Index a set's drawings in memory."""
+    return make_shard([page for path in drawings_of(folder) for page in extract_drawing(path.name, path)])
+
+
+def boxes_of(matches: Array) -> Array:
+    """Return the (n, 4) boxes of MATCHes."""
+    return np.column_stack([matches[name] for name in ("x0", "y0", "x1", "y1")])

@@ -1,0 +1,1 @@
+"""The off-line stage: drawings in, an index out."""

@@ -1,0 +1,81 @@
+"""The decorators that compile hot loops with numba and cache them on disk.
+
+numba only notices a change in a kernel's own file, although callees and constants from other files
+are compiled into it. So each module gets a cache folder named after everything that it imports.
+"""
+
+import functools
+import hashlib
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic
+
+from indexer.cache_folder import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parent.parent
+_OWN_IMPORT = re.compile(rb"^from ((?:indexer|retrieval)[\w.]+) import", re.MULTILINE)
+# Everything but the assumption that there are no infinities, which some kernels use as "none yet".
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+@functools.cache
+def source_digest(module: str) -> str:
+    """Return a hash of one of our modules and of all ours that it imports."""
+    source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    imported = "".join(source_digest(name.decode()) for name in _OWN_IMPORT.findall(source))
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    config: Any = numba.config
+    usual = config.CACHE_DIR
+    config.CACHE_DIR = str(cache_folder() / "kernels" / source_digest(function.__module__))
+    try:
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)
+        return cast(Function, jit(function))
+    finally:
+        config.CACHE_DIR = usual
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that may create arrays."""
+    return _compile(function, _nrt=True)
+
+
+def leaf(function: Function) -> Function:
+    """Compile a function that neither creates nor returns an array, not even a slice inside a tuple.
+
+    It counts no references, which inner loops would feel; an array that it returned would be freed twice.
+    """
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """Compile a small `leaf` into each of its callers."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
+def _count_bits(_context: Any, word: Any) -> Any:
+    return numba.int64(numba.uint64), lambda _c, builder, _s, words: builder.ctpop(words[0])
+
+
+def _zeros_from(end: str) -> Any:
+    def count_zeros(_context: Any, word: Any) -> Any:
+        def emit(context: Any, builder: Any, _signature: Any, words: Any) -> Any:
+            return getattr(builder, end)(words[0], context.get_constant(numba.boolean, False))
+
+        return numba.int64(numba.uint64), emit
+
+    return intrinsic(count_zeros)
+
+
+#: For kernels, on a 64-bit word: its set bits, and the zeros below the lowest and above the highest of them.
+count_bits: Callable[[Any], int] = intrinsic(_count_bits)
+lowest_bit: Callable[[Any], int] = _zeros_from("cttz")
+leading_zeros: Callable[[Any], int] = _zeros_from("ctlz")

@@ -1,0 +1,1 @@
+"""Poses, fitting and the one match score."""

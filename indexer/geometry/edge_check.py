@@ -1,0 +1,154 @@
+"""One way of the comparison: look for each of the example's edge points on the page.
+
+The two sides of a stroke are judged together. If both moved the same way the stroke is merely displaced, as
+between draughtsmen; if they moved apart or together, ink was added or is missing, as between twins.
+"""
+
+import math
+
+import numpy as np
+
+from indexer.arrays import Array, Record
+from indexer.compiled import inlined, leaf
+from indexer.geometry.evidence import Bench
+from indexer.geometry.fitting import edge_offset
+from indexer.geometry.line_check import foreign_line_at
+from indexer.geometry.model import BODY, LEAD, TEXT, WIRE, Model
+from indexer.geometry.placement import Placement
+from indexer.geometry.pose import place, place_normal
+from indexer.geometry.sheet import LABEL, LETTERING, WALL, Sheet, is_ink, kind_at
+
+#: An edge is looked for this far: pixels, or a share of the symbol's size if that is more.
+REACH_PIXELS, REACH_SHARE = 2.5, 0.07
+#: Pixels. Less than this is the rounding of an edge to the pixel grid.
+ROUNDING = 0.6
+#: Pixels. A narrower gap closes up on a page.
+NARROWEST_GAP = 1.5
+#: A stroke is too thin or thick past this many pixels a side, plus this many times the mean over the symbol.
+SLACK_PIXELS, SLACK_ROUGHNESS = 0.4, 1.5
+#: Stretches of edge over which a fault is averaged: shares of the size, and pixels at least.
+SHORT_STRETCH, LONG_STRETCH = (0.12, 4.0), (0.4, 10.0)
+
+#: Offsets that are no distance: no edge in reach (negated if on paper), and covered by ink that is excused.
+_LOST, _COVERED = 1e3, 2e3
+_AROUND = np.array(sorted(((x, y) for x in range(-5, 6) for y in range(-5, 6) if x * x + y * y <= 26), key=lambda step: math.hypot(*step)))
+
+
+@leaf
+def _distance_to(sheet: Sheet, ink: bool, x: float, y: float, limit: float) -> float:
+    """Return the distance to the nearest ink or paper, if that is within five pixels, or else the limit.
+
+    At a corner the search along the normal can miss an edge that is right beside it.
+    """
+    column, row, best = math.floor(x) + 0.5, math.floor(y) + 0.5, limit
+    for k in range(len(_AROUND)):
+        px, py = column + _AROUND[k, 0], row + _AROUND[k, 1]
+        distance = math.sqrt(max(0.0, abs(px - x) - 0.5) ** 2 + max(0.0, abs(py - y) - 0.5) ** 2)
+        if distance > best + 1.0:
+            break
+        if distance < best and is_ink(sheet, px, py) == ink:
+            best = distance
+    return best
+
+
+@leaf
+def _gauge(model: Model, sheet: Sheet, placed: Placement, reach: float, foreign: Array, gauges: Array, found: Record) -> None:
+    """Fill in each point's `offset` and `nearest`, and count those that are blind, walled or on text."""
+    pose = placed.pose
+    for index, edge in enumerate(model.edges):
+        x, y = place(pose, edge.u, edge.v)
+        nx, ny = place_normal(pose, edge.nu, edge.nv)
+        x, y = x + pose.swell * nx, y + pose.swell * ny
+        offset = min(_LOST, max(-_LOST, edge_offset(sheet, x, y, nx, ny, reach)))
+        nearest = abs(offset)
+        if edge.role == BODY or edge.role == LEAD:
+            kind = kind_at(sheet, x - nx, y - ny)
+            found.on_text += 1.0 if kind & LETTERING else 0.5 * (kind & LABEL != 0)
+            if nearest > ROUNDING and is_ink(sheet, x - nx / 2, y - ny / 2) and is_ink(sheet, x + nx / 2, y + ny / 2):
+                blind = edge.clearance * placed.scale < 2 * pose.swell + NARROWEST_GAP
+                walled = not blind and kind & WALL != 0 and nearest > placed.tolerance
+                found.blind += blind
+                found.walled += walled
+                lettered = kind_at(sheet, x + nx, y + ny) & (LABEL | LETTERING) != 0
+                offset = _COVERED if blind or walled or lettered or foreign_line_at(foreign, x + nx, y + ny) >= 0 else nearest
+            if nearest > ROUNDING and offset != _COVERED:
+                nearest = _distance_to(sheet, not is_ink(sheet, x, y), x, y, nearest)
+        gauges[index].offset, gauges[index].nearest = offset, nearest
+
+
+@inlined
+def _width_and_shift(one: Record, other: Record) -> tuple[float, float]:
+    """Return how much ink a stroke has gained on each side, and how far it moved towards side `one`."""
+    if abs(one.offset) < _LOST and abs(other.offset) < _LOST:
+        width, shift, nearest = (one.offset + other.offset) / 2, (one.offset - other.offset) / 2, max(one.nearest, other.nearest)
+    else:
+        width, shift, nearest = one.offset * (one.offset != _COVERED), 0.0, one.nearest
+    return math.copysign(max(ROUNDING / 2, min(abs(width), nearest)), width) if abs(width) > ROUNDING else width, shift
+
+
+@inlined
+def _ramp(value: float, start: float, span: float) -> float:
+    return min(1.0, max(0.0, (value - start) / span))
+
+
+@inlined
+def _share(series: Array, sign: float, start: float, span: float) -> float:
+    """Return the mean fault, which rises from 0 to 1 as `sign` times a value goes `span` past `start`."""
+    total = 0.0
+    for k in range(len(series)):
+        total += _ramp(sign * series[k], start, span)
+    return total / max(1, len(series))
+
+
+@inlined
+def _worst(series: Array, sign: float, start: float, span: float, length: int) -> float:
+    """Return the same over the worst `length` points in a row."""
+    total = worst = 0.0
+    for k in range(len(series)):
+        total += _ramp(sign * series[k], start, span) - (_ramp(sign * series[k - length], start, span) if k >= length else 0.0)
+        worst = max(worst, total)
+    return worst / length
+
+
+@leaf
+def check_edges(model: Model, sheet: Sheet, placed: Placement, foreign: Array, bench: Bench, found: Record) -> tuple[float, float]:
+    """Note the faults of the edges. Return their mean distance from the page's, and the mean error in width."""
+    reach = max(REACH_PIXELS, REACH_SHARE * placed.size)
+    _gauge(model, sheet, placed, reach, foreign, bench.gauges, found)
+    widths, shifts, lead_widths = bench.series[0], bench.series[1], bench.series[2]
+    body = leads = wires = texts = seen = 0
+    misfit = rough = 0.0
+    for index, edge in enumerate(model.edges):
+        gauge = bench.gauges[index]
+        width, shift = _width_and_shift(gauge, bench.gauges[edge.opposite])
+        gauge.shift = max(0.0, shift)
+        if edge.role == BODY:
+            widths[body], shifts[body] = width, abs(shift)
+            body += 1
+            if abs(gauge.offset) < _LOST:
+                misfit, rough, seen = misfit + min(abs(gauge.offset), 2 * placed.tolerance), rough + min(abs(width), placed.tolerance), seen + 1
+        elif edge.role == LEAD:
+            lead_widths[leads] = width
+            leads += 1
+        elif edge.role == WIRE:
+            found.wire_missing += gauge.offset == -_LOST
+            wires += 1
+        elif edge.role == TEXT:
+            found.text_missing += _ramp(abs(gauge.offset), 0.7 * placed.tolerance, placed.tolerance)
+            texts += 1
+    misfit, rough, spacing = misfit / max(seen, 1), rough / max(seen, 1), model.perimeter * placed.scale / body
+    short = max(3, round(max(SHORT_STRETCH[0] * placed.size, SHORT_STRETCH[1]) / spacing))
+    long = max(6, round(max(LONG_STRETCH[0] * placed.size, LONG_STRETCH[1]) / spacing))
+    own, lead, slack = widths[:body], lead_widths[:leads], SLACK_PIXELS + SLACK_ROUGHNESS * rough
+    found.thin, found.thin_piece = _share(own, -1.0, slack, slack), _worst(own, -1.0, slack, slack, short)
+    found.thick = reach * _worst(own, 1.0, ROUNDING / 2, reach, long) / (0.15 + rough)
+    found.bent = reach * _worst(shifts[:body], 1.0, ROUNDING, reach, long)
+    found.buried = _share(own, 1.0, _LOST / 2, _LOST / 2)
+    found.lead_missing, found.lead_thick = _share(lead, -1.0, _LOST / 2, _LOST / 2), _share(lead, 1.0, slack, slack)
+    found.lead_thin = max(0.0, _share(lead, -1.0, slack, slack) - found.lead_missing)
+    # A scan may lose a hairline altogether. A gap in leads that are otherwise there is more likely a twin's bubble.
+    found.lead_gap = reach * _worst(lead, -1.0, ROUNDING / 2, reach, short) * max(0.0, 1 - 2.5 * found.lead_missing)
+    found.rewired = found.lead_missing * min(1.0, found.stubs)
+    found.walled, found.blind, found.on_text = found.walled / body, found.blind / body, found.on_text / (body + leads)
+    found.wire_missing, found.text_missing = found.wire_missing / max(wires, 1), found.text_missing / max(texts, 1)
+    return misfit, rough

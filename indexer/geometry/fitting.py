@@ -1,0 +1,126 @@
+"""Refine a pose: pull the example's edges onto the page's, by robust least squares."""
+
+import math
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.compiled import inlined, leading_zeros, leaf, lowest_bit
+from indexer.geometry.model import Model
+from indexer.geometry.pose import Pose, determinant, place, place_normal, scale_of
+from indexer.geometry.sheet import Sheet, pixel_run
+
+#: How far off a proposed pose may be: pixels, plus a share of the distance from the part that proposed it.
+START_ERROR, START_ERROR_GROWTH = 1.2, 0.07
+#: Pixels that the end of a frame may be off, which turns and resizes the pose.
+KEY_POINT_ERROR = 0.6
+#: How far off an edge may be in the end: pixels, plus a share of the symbol's size.
+FINAL_ERROR, FINAL_ERROR_SHARE = 0.9, 0.012
+#: Rounds of fitting: the edge points used, and the share of the starting error that is still allowed for.
+ROUND_POINTS = (24, 28, 40, 72)
+ROUND_ERRORS = (1.0, 0.55, 0.25, 0.1)
+#: A point's loss is its squared distance from an edge over that of the error allowed, 1 at most. A round is
+#: given up when the loss is past this share of the points so far, and GRACE more.
+ROUND_LOSSES, GRACE = (0.24, 0.22, 0.26, 0.3), 2.2
+#: That share grows by this much for each pixel of the page's wear.
+WORN_LOSS = 0.4
+#: The loss of a point buried in ink: a wall or a crossing line may cover it.
+BURIED_LOSS = 0.5
+#: Expected stretch, as half the logarithm of the ratio of the axes. It steadies the fit of a plain shape.
+USUAL_STRETCH = 0.05
+
+#: Pixels. The longest search for an edge, which is what one word holds.
+LONGEST_REACH = 27
+
+#: Unknowns: shift (2), turn and size (2), stretch (2), swell. A workspace holds their normal equations,
+#: and after those a row of notes for each point.
+UNKNOWNS = 7
+WORKSPACE = (UNKNOWNS + 1 + max(ROUND_POINTS), UNKNOWNS + 1)
+
+
+@inlined
+def edge_offset(sheet: Sheet, x: float, y: float, nx: float, ny: float, reach: float) -> float:
+    """Return how far along the normal the nearest step from ink to paper is.
+
+    With none in reach, return infinity if the point lies in ink, and minus infinity if on paper.
+    The search runs along the row or column nearest to the normal, whose pixels come as one word.
+    """
+    vertical = abs(ny) > abs(nx)
+    along, slope, aside = (y, ny, (0.5 + math.floor(x) - x) * nx) if vertical else (x, nx, (0.5 + math.floor(y) - y) * ny)
+    steps = min(LONGEST_REACH, int(1.2 * reach) + 1)
+    here = math.floor(along)
+    first = (here - steps) & ~7
+    run = pixel_run(sheet, math.floor(x) if vertical else first, first if vertical else math.floor(y), vertical, (2 * steps + 15) >> 3)
+    after, bit = run >> np.uint64(1), here - first
+    edges = run & ~after if slope > 0 else ~run & after  # bit k: between pixels k and k + 1
+    ahead, behind = lowest_bit(edges >> np.uint64(bit)), leading_zeros(edges << np.uint64(64 - bit))
+    to_ahead, to_behind = here + 1 + ahead - along, along - here + behind
+    found, distance = (ahead, to_ahead) if to_ahead < to_behind else (behind, -to_behind)
+    offset = distance * slope + aside
+    lost = math.inf if run >> np.uint64(bit) & np.uint64(1) else -math.inf
+    return offset if (found < steps) & (abs(offset) <= reach) else lost
+
+
+@leaf
+def _solve(system: Array) -> None:
+    """Solve normal equations, of which the upper triangle is given. The last column becomes the solution."""
+    for pivot in range(UNKNOWNS):
+        for row in range(pivot + 1, UNKNOWNS):
+            factor = system[pivot, row] / system[pivot, pivot]
+            for column in range(row, UNKNOWNS + 1):
+                system[row, column] -= factor * system[pivot, column]
+    for row in range(UNKNOWNS - 1, -1, -1):
+        for column in range(row + 1, UNKNOWNS):
+            system[row, UNKNOWNS] -= system[row, column] * system[column, UNKNOWNS]
+        system[row, UNKNOWNS] /= system[row, row]
+
+
+@leaf
+def _step(pose: Pose, size: float, system: Array) -> Pose:
+    """Return the pose moved by the solution of the system, to which the priors are added."""
+    flip, scale = math.copysign(1.0, determinant(pose)), scale_of(pose)
+    for unknown in range(UNKNOWNS):
+        system[unknown, unknown] += 0.5 if unknown == 6 else 0.3 / (1 + 0.03 * scale * size) ** 2
+    firmness = 1 / (USUAL_STRETCH * scale * size) ** 2
+    for unknown, stretch in ((4, (pose.xu - flip * pose.yv) / 2), (5, (flip * pose.xv + pose.yu) / 2)):
+        system[unknown, unknown] += firmness
+        system[unknown, UNKNOWNS] -= firmness * stretch * size
+    _solve(system)
+    a, b = system[2, UNKNOWNS] / size, system[3, UNKNOWNS] / size
+    c, d = system[4, UNKNOWNS] / size, system[5, UNKNOWNS] / size
+    x, y, swell = pose.x + system[0, UNKNOWNS], pose.y + system[1, UNKNOWNS], pose.swell + system[6, UNKNOWNS]
+    return Pose(x, y, pose.xu + a + c, pose.xv + flip * (d - b), pose.yu + b + d, pose.yv + flip * (a - c), swell)
+
+
+@leaf
+def refine(model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, float], stage: int, system: Array) -> tuple[Pose, bool]:
+    """Do one round of fitting, and say whether the pose survived it.
+
+    `anchor` is where on the page the pose is surest, and the length of the frame that it came from.
+    """
+    flip, count = math.copysign(1.0, determinant(pose)), 0
+    lost, least_error = 0.0, FINAL_ERROR + FINAL_ERROR_SHARE * model.size * scale_of(pose) + ROUND_ERRORS[stage] * START_ERROR
+    growth = ROUND_ERRORS[stage] * (START_ERROR_GROWTH + KEY_POINT_ERROR / anchor[2])
+    allowed = ROUND_LOSSES[stage] + WORN_LOSS * min(0.3, sheet.wear)
+    for seen in range(min(ROUND_POINTS[stage], len(model.scattered))):
+        edge = model.scattered[seen]
+        x, y = place(pose, edge.u, edge.v)
+        nx, ny = place_normal(pose, edge.nu, edge.nv)
+        error = least_error + growth * math.sqrt((x - anchor[0]) ** 2 + (y - anchor[1]) ** 2)
+        offset = edge_offset(sheet, x + pose.swell * nx, y + pose.swell * ny, nx, ny, error)
+        lost += BURIED_LOSS if offset == math.inf else min(1.0, (offset / error) ** 2)
+        if lost > GRACE + allowed * seen:
+            return pose, False
+        note = system[UNKNOWNS + 1 + count]
+        note[0], note[1], note[2], note[3], note[4], note[5] = edge.u, edge.v, nx, ny, offset, error
+        count += abs(offset) <= error
+    system[:UNKNOWNS] = 0.0
+    for index in range(count):
+        note = system[UNKNOWNS + 1 + index]
+        u, v, nx, ny, offset = note[0] / model.size, flip * note[1] / model.size, note[2], note[3], note[4]
+        weight = 1 / (0.15 * note[5] ** 2 + offset * offset)
+        terms = (nx, ny, nx * u + ny * v, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u, 1.0, offset)
+        for row in range(UNKNOWNS):
+            for column in range(row, UNKNOWNS + 1):
+                system[row, column] += weight * terms[row] * terms[column]
+    return _step(pose, model.size, system), True

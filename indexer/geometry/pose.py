@@ -1,0 +1,98 @@
+"""A pose places the example on a page: an affine map, and how much bolder the page's pen is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.arrays import Array, Record
+from indexer.compiled import inlined
+
+
+class Pose(NamedTuple):
+    """Takes (u, v), measured from the example's centre, to (x + xu * u + xv * v, y + yu * u + yv * v)."""
+
+    x: float
+    y: float
+    xu: float
+    xv: float
+    yu: float
+    yv: float
+    swell: float  #: pixels by which the page's edges lie outside those of the posed example
+
+
+@inlined
+def place(pose: Pose, u: float, v: float) -> tuple[float, float]:
+    """Return where a point of the example falls on the page."""
+    return pose.x + pose.xu * u + pose.xv * v, pose.y + pose.yu * u + pose.yv * v
+
+
+@inlined
+def determinant(pose: Pose) -> float:
+    """Return the factor by which areas grow; it is negative for a mirror image."""
+    return pose.xu * pose.yv - pose.xv * pose.yu
+
+
+@inlined
+def scale_of(pose: Pose) -> float:
+    """Return the mean factor by which lengths grow."""
+    return math.sqrt(abs(determinant(pose)))
+
+
+@inlined
+def stretch_of(pose: Pose) -> float:
+    """Return the logarithm of the most that lengths grow over the least; 0 for a true copy."""
+    plain = math.sqrt((pose.xu + pose.yv) ** 2 + (pose.yu - pose.xv) ** 2)
+    mirrored = math.sqrt((pose.xu - pose.yv) ** 2 + (pose.yu + pose.xv) ** 2)
+    return math.log((plain + mirrored) / max(abs(plain - mirrored), 1e-9))
+
+
+@inlined
+def place_normal(pose: Pose, nu: float, nv: float) -> tuple[float, float]:
+    """Return the unit normal, on the page, of an edge whose normal in the example is (nu, nv)."""
+    nx, ny = pose.yv * nu - pose.yu * nv, pose.xu * nv - pose.xv * nu
+    factor = math.copysign(1 / math.sqrt(nx * nx + ny * ny + 1e-18), determinant(pose))
+    return nx * factor, ny * factor
+
+
+@inlined
+def inverse(pose: Pose) -> Pose:
+    """Return the map from the page back to the example."""
+    area = determinant(pose)
+    ux, uy, vx, vy = pose.yv / area, -pose.xv / area, -pose.yu / area, pose.xu / area
+    return Pose(-ux * pose.x - uy * pose.y, -vx * pose.x - vy * pose.y, ux, uy, vx, vy, 0.0)
+
+
+@inlined
+def bounds(pose: Pose, points: Array) -> tuple[float, float, float, float]:
+    """Return the box on the page round (n, 2) points of the example."""
+    left, top, right, bottom = math.inf, math.inf, -math.inf, -math.inf
+    for k in range(len(points)):
+        x, y = place(pose, points[k, 0], points[k, 1])
+        left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    return left, top, right, bottom
+
+
+@inlined
+def between_frames(source: Record, flip: float, target: Record) -> Pose:
+    """Return the pose that lays a frame of the example, mirrored if `flip` is -1, on a frame of the page."""
+    squared = np.float64(source.ux * source.ux + source.uy * source.uy)
+    c, s = source.ux / squared, source.uy / squared
+    xu, xv = target.ux * c + flip * target.uy * s, target.ux * s - flip * target.uy * c
+    yu, yv = target.uy * c - flip * target.ux * s, target.uy * s + flip * target.ux * c
+    return Pose(target.x - xu * source.x - xv * source.y, target.y - yu * source.x - yv * source.y, xu, xv, yu, yv, 0.0)
+
+
+@inlined
+def pose_in(record: Record) -> Pose:
+    """Return the pose that a record with the same fields holds."""
+    return Pose(record.x, record.y, record.xu, record.xv, record.yu, record.yv, record.swell)
+
+
+@inlined
+def store_pose(record: Record, pose: Pose) -> None:
+    """Write a pose into a record with the same fields."""
+    record.x, record.y, record.xu, record.xv, record.yu, record.yv, record.swell = pose
+
+
+POSE_FIELDS = [(name, "f8") for name in Pose._fields]

@@ -1,0 +1,66 @@
+"""The one match score. Each fault is divided by its limit, and the squares are summed.
+
+A sum of 1 is the threshold of acceptance, so one fault at its limit or several below theirs reject a hit.
+"""
+
+import math
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.compiled import leaf
+from indexer.geometry.edge_check import check_edges
+from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, FAULTS, Bench
+from indexer.geometry.ink_check import check_ink
+from indexer.geometry.limits import LIMITS
+from indexer.geometry.line_check import check_lines
+from indexer.geometry.model import Model
+from indexer.geometry.placement import make_placement
+from indexer.geometry.pose import Pose, stretch_of
+from indexer.geometry.sheet import Sheet
+
+#: The least score of an accepted hit, which a sum of 1 gives, and of a near miss: three times the limits.
+ACCEPTED, NEAR_MISS = 0.75, 0.25
+#: Past this, the sum for clutter grows only as its logarithm: a whole symbol under a scrawl is still a near miss.
+CLUTTER_KNEE = 1.5
+
+_FIRST_CLUTTER, _PAST_CLUTTER = CLUTTER.start, CLUTTER.stop
+_LIMITS = np.array([LIMITS[fault][0] for fault in FAULTS])
+_POWERS = np.array([LIMITS[fault][1:] for fault in FAULTS])
+_FAULTS, _CIRCUMSTANCES = len(FAULTS), len(CIRCUMSTANCES)
+
+
+@leaf
+def _score(values: Array) -> float:
+    total = clutter = 0.0
+    for fault in range(_FAULTS):
+        if values[fault] > 0:
+            leeway = 0.0
+            for circumstance in range(_CIRCUMSTANCES):
+                leeway += _POWERS[fault, circumstance] * values[_FAULTS + circumstance]
+            term = (values[fault] / _LIMITS[fault] * math.exp(-leeway)) ** 2
+            if _FIRST_CLUTTER <= fault < _PAST_CLUTTER:
+                clutter += term
+            else:
+                total += term
+    total += CLUTTER_KNEE * math.log1p(clutter / CLUTTER_KNEE)
+    return 1 / (1 + total * (1 / ACCEPTED - 1))
+
+
+@leaf
+def score_pose(model: Model, sheet: Sheet, pose: Pose, floor: float, bench: Bench) -> float:
+    """Return a pose's score, from 0 to 1, or 0 once it is sure to be under `floor`. The evidence stays on the bench."""
+    bench.values[:] = 0.0
+    placed, found = make_placement(model, pose), bench.evidence[0]
+    foreign = bench.foreign[: check_lines(model, sheet, placed, bench.foreign, found)]
+    misfit, rough = check_edges(model, sheet, placed, foreign, bench, found)
+    found.misfit, found.stretch = misfit / math.sqrt(placed.size), max(0.0, stretch_of(pose) - 1 / placed.size)
+    found.odd_pen, found.boldness = abs(math.log(placed.pen / sheet.pen)), placed.pen / placed.size
+    # Each circumstance is measured from a middling value, and levels off where more makes no difference.
+    found.roughness, found.looseness = math.log((rough + 0.1) / 0.3), math.log((found.misfit + 0.02) / 0.07)
+    found.size, found.wear = math.log(min(placed.size, 130.0) / 40), min(sheet.wear, 0.35) / 0.2 - 1
+    found.corners, found.length = math.log(min(model.corners, 60.0) / 20), math.log(min(model.perimeter / model.size, 20.0) / 7)
+    if _score(bench.values) < floor:
+        return 0.0
+    check_ink(model, sheet, placed, rough, foreign, bench, found)
+    return _score(bench.values)

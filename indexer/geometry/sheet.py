@@ -1,0 +1,189 @@
+"""A page as matching sees it: sparse ink that can be read at random, and its long straight lines.
+
+Ink is cut into tiles of 8 x 8 pixels, one 64-bit word each, bit 8y + x. Blank tiles are left out.
+A directory has a word for every 64 tiles of a row, saying which are there, and the count of tiles before.
+"""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.compiled import count_bits, inlined, kernel, leaf
+from indexer.strokes.lettering import find_labels
+from indexer.strokes.vectorize import Strokes
+
+#: What a tile's ink is, besides strokes. A LABEL is lettering that stands alone or touches a line.
+LETTERING, WALL, LABEL = 1, 2, 4
+#: Pens. A solid area this long is a wall or the like, and may swallow the side of a symbol.
+SHORTEST_WALL = 24
+#: Pens. A shorter segment is not a line that could cross a symbol.
+SHORTEST_LINE = 10
+WIDTH_SAMPLES = 7
+
+LINE = np.dtype([("x0", "f4"), ("y0", "f4"), ("x1", "f4"), ("y1", "f4"), ("width", "f4")])
+DIRECTORY = np.dtype([("present", "u8"), ("before", "i4")])
+
+_FIRST_COLUMN, _COLUMN_TO_TOP_BYTE = np.uint64(0x0101010101010101), np.uint64(0x0102040810204080)
+
+
+class Sheet(NamedTuple):
+    """One page."""
+
+    width: int
+    height: int
+    pen: float
+    wear: float  #: pixels by which the width of a straight line varies; near 0 on a plot, 0.3 on a scan
+    directory: Array  #: DIRECTORY, row by row
+    tiles: Array  #: uint64; the first is blank
+    kinds: Array  #: uint8 by tile: LETTERING, WALL
+    lines: Array  #: LINE
+
+
+@inlined
+def words_per_row(width: int) -> int:
+    """Return the number of directory entries for one row of tiles."""
+    return (width + 511) >> 9
+
+
+@inlined
+def tile_number(sheet: Sheet, column: int, row: int) -> int:
+    """Return where a tile is in `tiles`. A blank one, or one off the page, is number 0.
+
+    There is no branch here: on a drawing, none could be predicted.
+    """
+    across = words_per_row(sheet.width)
+    on_page = (np.uint64(column >> 6) < np.uint64(across)) & (np.uint64(row) < np.uint64((sheet.height + 7) >> 3))
+    entry = sheet.directory[np.uint64((row * across + (column >> 6)) * on_page)]
+    upto = entry.present << np.uint64(63 - (column & 63))
+    return int((entry.before + count_bits(upto)) * (on_page & (np.int64(upto) < 0)))
+
+
+@inlined
+def tile_word(sheet: Sheet, column: int, row: int) -> np.uint64:
+    """Return the pixels of a tile."""
+    return np.uint64(sheet.tiles[np.uint64(tile_number(sheet, column, row))])
+
+
+@inlined
+def is_ink(sheet: Sheet, x: float, y: float) -> bool:
+    """Say whether there is ink under a point."""
+    column, row = math.floor(x), math.floor(y)
+    return bool(tile_word(sheet, column >> 3, row >> 3) >> np.uint64((row & 7) << 3 | column & 7) & np.uint64(1))
+
+
+@inlined
+def kind_at(sheet: Sheet, x: float, y: float) -> int:
+    """Return the LETTERING and WALL flags of the tile under a point."""
+    return int(np.int64(sheet.kinds[np.uint64(tile_number(sheet, math.floor(x) >> 3, math.floor(y) >> 3))]))
+
+
+@inlined
+def pixel_run(sheet: Sheet, column: int, row: int, vertical: bool, tiles: int) -> np.uint64:
+    """Return a row or column of pixels as bits, lowest first, through `tiles` tiles from the one at a pixel."""
+    run = np.uint64(0)
+    for k in range(tiles):
+        word = tile_word(sheet, (column >> 3) + k * (not vertical), (row >> 3) + k * vertical)
+        down = ((word >> np.uint64(column & 7)) & _FIRST_COLUMN) * _COLUMN_TO_TOP_BYTE >> np.uint64(56)
+        along = (word >> np.uint64(8 * (row & 7))) & np.uint64(255)
+        run |= (down if vertical else along) << np.uint64(8 * k)
+    return run
+
+
+def _tile_grid(mask: Array) -> Array:
+    """Return a mask as a full (rows, columns) grid of tiles, the columns a multiple of 64."""
+    packed = np.packbits(mask, axis=1, bitorder="little")
+    packed = np.pad(packed, ((0, -len(packed) % 8), (0, -packed.shape[1] % 64)))
+    return np.ascontiguousarray(packed.reshape(-1, 8, packed.shape[1]).transpose(0, 2, 1)).view("<u8")[..., 0]
+
+
+def ink_of(sheet: Sheet, left: int, top: int, right: int, bottom: int) -> Array:
+    """Return a window of the page as a mask, 255 on ink. It may reach past the page."""
+    window = np.empty((bottom - top, right - left), np.uint8)
+    _copy_ink(sheet, left, top, window)
+    return window
+
+
+@leaf
+def _copy_ink(sheet: Sheet, left: int, top: int, window: Array) -> None:
+    for y in range(window.shape[0]):
+        for x in range(window.shape[1]):
+            window[y, x] = 255 * is_ink(sheet, left + x + 0.5, top + y + 0.5)
+
+
+@leaf
+def _mark_boxes(kinds: Array, components: Array, pen: float, kind: int) -> None:
+    for box in components:
+        top, left = max(0, int(box.y0 - pen / 2)) >> 3, max(0, int(box.x0 - pen / 2)) >> 3
+        kinds[top : (int(box.y1 + pen / 2) >> 3) + 1, left : (int(box.x1 + pen / 2) >> 3) + 1] = kind
+
+
+def _walls(cores: Array, pen: float) -> Array:
+    solid = (_tile_grid(cores) != 0).view(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+    long = 8 * np.maximum(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) >= SHORTEST_WALL * pen + 16
+    long[0] = False
+    return cv2.dilate(long.view(np.uint8)[labels], np.ones((3, 3), np.uint8))
+
+
+@leaf
+def _width_across(ink: Array, x: float, y: float, nx: float, ny: float, limit: int) -> int:
+    width = 0
+    for offset in range(-limit, limit + 1):
+        column, row = int(x + offset * nx), int(y + offset * ny)
+        if 0 <= column < ink.shape[1] and 0 <= row < ink.shape[0] and ink[row, column]:
+            width += 1
+        elif offset > 1:
+            break
+        elif offset < -1:
+            width = 0
+    return width
+
+
+@kernel
+def _long_lines(segments: Array, components: Array, ink: Array, pen: float) -> tuple[Array, float]:
+    """Return the LINEs, and how much their width varies from one place to the next, in pixels."""
+    lines, widths = np.empty(len(segments), LINE), np.empty(WIDTH_SAMPLES)
+    count, limit, unevenness = 0, int(4 * pen) + 4, 0.0
+    for segment in segments:
+        dx, dy = segment.x1 - segment.x0, segment.y1 - segment.y0
+        length = np.hypot(dx, dy)
+        if length < SHORTEST_LINE * pen or components[segment.component].letters:
+            continue
+        for k in range(WIDTH_SAMPLES):
+            share = (k + 2) / (WIDTH_SAMPLES + 3)
+            widths[k] = _width_across(ink, segment.x0 + dx * share, segment.y0 + dy * share, -dy / length, dx / length, limit)
+        widths.sort()
+        usual = widths[WIDTH_SAMPLES // 2]
+        if usual < limit:  # otherwise it is the outline of a solid area
+            line = lines[count]
+            line.x0, line.y0, line.x1, line.y1, line.width = segment.x0, segment.y0, segment.x1, segment.y1, usual
+            count += 1
+            for width in widths:
+                unevenness += min(2.0, abs(width - usual)) * (width <= usual + 2)  # wider is a junction
+    return lines[:count].copy(), unevenness / max(1, count * WIDTH_SAMPLES)
+
+
+def count_before(present: Array) -> Array:
+    """Return, for each word of a page's directory, the number of tiles in the words before it."""
+    counts = np.bitwise_count(present).astype(np.int32)
+    return np.cumsum(counts) - counts
+
+
+def make_sheet(strokes: Strokes) -> Sheet:
+    """Pack a page's strokes for matching."""
+    grid = _tile_grid(strokes.ink)
+    present = grid != 0
+    directory = np.empty(present.size // 64, DIRECTORY)
+    directory["present"] = np.packbits(present, bitorder="little").view("<u8")
+    directory["before"] = count_before(directory["present"])
+    kinds = np.zeros(grid.shape, np.uint8)
+    _mark_boxes(kinds, find_labels(strokes.graph, strokes.vertices, strokes.components, strokes.pen), strokes.pen, LABEL)
+    _mark_boxes(kinds, strokes.components[strokes.components["letters"] > 0], strokes.pen, LETTERING)
+    kinds |= WALL * _walls(strokes.cores, strokes.pen)
+    lines, wear = _long_lines(strokes.segments, strokes.components, strokes.ink, strokes.pen)
+    height, width = strokes.ink.shape
+    tiles, kinds = np.insert(grid[present], 0, 0), np.insert(kinds[present], 0, 0)
+    return Sheet(width, height, strokes.pen, wear, directory, tiles, kinds, lines)

@@ -1,0 +1,1 @@
+"""Strokes to regions of interest, each with a frame and a signature."""

@@ -1,0 +1,38 @@
+"""All the parts of a page or of an example."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.parts.frames import FRAME
+from indexer.parts.open_parts import find_open_parts
+from indexer.parts.regions import find_regions
+from indexer.parts.signature import page_signatures
+from indexer.strokes.vectorize import Strokes
+
+
+class Parts(NamedTuple):
+    """The parts of one page."""
+
+    frames: Array  #: FRAME
+    signatures: Array  #: (n, WORDS) uint64
+
+
+def find_frames(strokes: Strokes, for_example: bool) -> Array:
+    """Return FRAMEs. A page gets few; an example gets every one that some page might have for it."""
+    room = 4 * len(strokes.vertices) + 256
+    while True:
+        frames = np.empty(room, FRAME)
+        count = find_open_parts(strokes.graph, strokes.vertices, strokes.components, strokes.pen, for_example, frames)
+        count = find_regions(strokes.graph, strokes.components, strokes.pen, for_example, frames, count)
+        if count <= room:
+            return frames[:count]
+        room = count
+
+
+def find_parts(strokes: Strokes) -> Parts:
+    """Return the parts of a page."""
+    frames = find_frames(strokes, for_example=False)
+    height, width = strokes.ink.shape
+    return Parts(frames, page_signatures(frames, strokes.segments, strokes.components, width, height))

@@ -1,0 +1,1 @@
+"""The Dask graph: plan, extract, cluster, commit."""

@@ -1,0 +1,89 @@
+"""The search cache: each shard's arrays in one Arrow file, which a search maps into memory.
+
+A random read costs milliseconds from Parquet or Zarr, and microseconds from a memory map.
+"""
+
+import contextlib
+import json
+import os
+import uuid
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
+
+from indexer.arrays import Array
+from indexer.cache_folder import cache_folder
+from indexer.compiled import source_digest
+from indexer.extraction import Source
+from indexer.store.manifest import Manifest
+from indexer.store.shard import Shard, Sheets
+from indexer.vocabulary.postings import Postings
+
+#: Bytes. Past this, the shards used longest ago are removed, but never those of the index being opened.
+CACHE_LIMIT = 8 << 30
+
+
+def _as_column(array: Array) -> pa.Array:
+    content = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return pa.LargeListArray.from_arrays([0, len(content)], content)
+
+
+def _save(shard: Shard, path: Path) -> None:
+    arrays = shard.sheets._asdict() | shard.postings._asdict()
+    layout = {name: (dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()}
+    notes = {"layout": json.dumps(layout), "sources": json.dumps(shard.sources)}
+    table = pa.table({name: _as_column(array) for name, array in arrays.items()}, metadata=notes)
+    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
+    try:
+        with draft.open("wb") as file:
+            with pa.ipc.new_file(file, table.schema) as writer:
+                writer.write_table(table)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _map(path: Path) -> Shard:
+    with pa.memory_map(str(path)) as file:
+        batch = pa.ipc.open_file(file).get_batch(0)
+    notes, arrays = batch.schema.metadata, {}
+    for name, (fields, shape) in json.loads(notes[b"layout"]).items():
+        dtype = descr_to_dtype(fields if isinstance(fields, str) else [tuple(field) for field in fields])
+        arrays[name] = np.frombuffer(batch[name].values.buffers()[1] or b"", dtype, int(np.prod(shape))).reshape(shape)
+        arrays[name].flags.writeable = False
+    sources = [Source(*row) for row in json.loads(notes[b"sources"])]
+    path.touch()
+    return Shard(sources, Sheets(*map(arrays.__getitem__, Sheets._fields)), Postings(*map(arrays.__getitem__, Postings._fields)))
+
+
+def _make_room(folder: Path, in_use: set[Path]) -> None:
+    with contextlib.suppress(OSError):  # another process is doing the same
+        total = 0
+        for path in sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime):
+            total += path.stat().st_size
+            if total > CACHE_LIMIT and path not in in_use:
+                path.unlink()
+
+
+def open_shards(index: Path, manifest: Manifest) -> list[Shard]:
+    """Map the shards of a commit, first caching those that are missing or damaged."""
+    folder = cache_folder() / "shards"
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{entry.checksum[:32]}-{source_digest(__name__)}.arrow" for entry in manifest.shards]
+    shards, grown = [], False
+    for entry, path in zip(manifest.shards, paths, strict=True):
+        try:
+            shards.append(_map(path))
+        except (OSError, pa.ArrowInvalid):
+            from indexer.store.shard_files import read_shard  # Zarr and Parquet are slow to import
+
+            _save(read_shard(index, entry), path)
+            shards.append(_map(path))
+            grown = True
+    if grown:
+        _make_room(folder, set(paths))
+    return shards

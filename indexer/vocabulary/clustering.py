@@ -1,0 +1,53 @@
+"""Cluster parts by geometric matching (Nayef 2012, chapter 6), with FAISS to shortlist.
+
+Two parts match if, with their frames laid on each other, most of the strokes of each lie on strokes of the
+other in the same direction. Their signatures hold just that, so the test is a few bit operations.
+"""
+
+import math
+
+import faiss
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.compiled import count_bits, kernel
+
+#: The share of their strokes that a part and its representative have in common, at least (Dice's measure).
+LEAST_MATCH = 0.7
+
+
+@kernel
+def _lead(signatures: Array, shortlists: Array, order: Array) -> Array:
+    """Return each part's representative: the best match so far on its shortlist, or else the part itself."""
+    chosen, leaders = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
+    count = 0
+    for position, part in enumerate(order):
+        if position and shortlists[part] != shortlists[order[position - 1]]:
+            count = 0
+        best, chosen[part] = LEAST_MATCH, part
+        for index in range(count):
+            leader, shared, either = leaders[index], 0, 0
+            for word in range(signatures.shape[1]):
+                shared += count_bits(signatures[part, word] & signatures[leader, word])
+                either += count_bits(signatures[part, word] | signatures[leader, word])
+            match = 2 * shared / (shared + either) if either else 1.0
+            if match >= best:
+                best, chosen[part] = match, leader
+        if chosen[part] == part:
+            leaders[count] = part
+            count += 1
+    return chosen
+
+
+def find_representatives(signatures: Array) -> Array:
+    """Return, for each of (n, WORDS) signatures, the index of its representative. No part is discarded.
+
+    FAISS sends each part to the nearest of about sqrt(n) pivots, and it is matched only with the
+    representatives that went the same way.
+    """
+    codes = signatures.view(np.uint8)
+    pivots = np.random.default_rng(0).choice(len(codes), math.isqrt(len(codes)), replace=False)
+    nearest = faiss.IndexBinaryFlat(8 * codes.shape[1])
+    nearest.add(codes[pivots])
+    shortlists = nearest.search(codes, 1)[1][:, 0]
+    return _lead(signatures, shortlists, np.argsort(shortlists, kind="stable"))

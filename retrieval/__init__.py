@@ -1,0 +1,1 @@
+"""The on-line stage: an example in, hits out."""

@@ -1,0 +1,54 @@
+"""What a search may be narrowed by."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from indexer.errors import UsageError
+from indexer.geometry.score import ACCEPTED, NEAR_MISS
+
+#: A hit's angle counts as one of `angles` within this many degrees; scans are a little skew.
+ANGLE_SLACK = 5.0
+#: A single `scale` stands for this factor either way.
+SCALE_SLACK = 1.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keyword arguments of `search` and `spot`."""
+
+    near_misses: bool = False
+    top: int | None = None
+    min_score: float | None = None
+    scale: float | tuple[float, float] | None = None
+    angles: Sequence[float] | None = None
+    under: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.top is not None and self.top < 1:
+            raise UsageError(f"top must be at least 1, not {self.top}")
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
+            raise UsageError(f"the least score must be from 0 to 1, not {self.min_score}")
+        if self.scale is not None and not (len(self.scales) == 2 and 0 < self.scales[0] <= self.scales[1]):
+            raise UsageError(f"scale must be a positive number, or a least and a greatest, not {self.scale}")
+        if self.angles is not None and not (len(self.angles) and all(map(math.isfinite, self.angles))):
+            raise UsageError(f"angles must be one or more numbers of degrees, not {self.angles}")
+
+    @property
+    def floor(self) -> float:
+        """The least score of a hit that is returned."""
+        if self.min_score is not None:
+            return max(self.min_score, NEAR_MISS)
+        return NEAR_MISS if self.near_misses else ACCEPTED
+
+    @property
+    def scales(self) -> tuple[float, ...]:
+        """The least and the greatest scale."""
+        if self.scale is None:
+            return 0.0, math.inf
+        return tuple(self.scale) if isinstance(self.scale, Sequence) else (self.scale / SCALE_SLACK, self.scale * SCALE_SLACK)
+
+    def covers(self, drawing: str) -> bool:
+        """Say whether a drawing is `under`, or is in that folder."""
+        return self.under is None or PurePosixPath(drawing).is_relative_to(self.under)

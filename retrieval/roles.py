@@ -1,0 +1,212 @@
+"""Decide what in an example is the symbol, and what is a lead, a wire, lettering, or a stray line."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.geometry.model import BODY, LEAD, PAPER, STRAY, TEXT, WIRE
+from indexer.strokes.lettering import TALLEST_LETTER, is_winding, is_word
+from indexer.strokes.paths import FREE_FINISH, FREE_START, JUNCTION
+from indexer.strokes.vectorize import Strokes, vectorize
+
+#: A piece of ink at the border is a neighbour's scrap if it has less than this share of the largest piece.
+SCRAP_SHARE = 0.3
+#: But one with a single wire is kept if it has this share besides the wire, like the far plate of a flange.
+WIRED_SHARE = 0.08
+#: A letter is at most this share of the symbol's size.
+LETTER_SHARE = 0.45
+#: Leads make up at most this share of a symbol's strokes. Past it, as in a cross, they are the symbol.
+MOST_LEAD = 0.7
+#: Pens. Ink that meets the border over no more than this is a stroke that the border cut.
+WIDEST_CUT = 2.5
+
+
+class Roles(NamedTuple):
+    """An example taken apart."""
+
+    picture: Array  #: the role of every pixel
+    leads: Array  #: (n, 2, 2) root and tip of each lead and wire
+    wires: Array  #: which of them are wires
+    bare: Array  #: mask of the body and its leads alone, whole also where a stray line crossed them
+    cut_through: bool  #: one side of the border cuts strokes that would have met beyond it
+
+
+class _Lines(NamedTuple):
+    """An example's segments as plain arrays."""
+
+    ends: Array  #: (n, 2, 2)
+    lengths: Array
+    component: Array
+    free: Array  #: (n, 2): nothing is attached at this end
+    at_border: Array  #: (n, 2)
+
+    @property
+    def cut(self) -> Array:
+        return self.free & self.at_border
+
+
+def _lines_of(strokes: Strokes, margin: int) -> _Lines:
+    segments = strokes.segments
+    ends = np.column_stack([segments[name] for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2).astype(float)
+    free = np.column_stack([segments["marks"] & FREE_START, segments["marks"] & FREE_FINISH]) != 0
+    gaps = np.minimum(ends, np.array(strokes.ink.shape[::-1]) - ends).min(axis=2) - margin
+    at_border = gaps <= (strokes.pen / 2 if margin else strokes.pen + 1)
+    return _Lines(ends, np.hypot(*(ends[:, 1] - ends[:, 0]).T), segments["component"], free, at_border)
+
+
+def _paint(shape: tuple[int, ...], lines: Array, width: float) -> Array:
+    canvas = np.zeros(shape, np.uint8)
+    cv2.polylines(canvas, list(((lines - 0.5) * 16).astype(np.int32)), False, 1, max(1, round(width)), shift=4)
+    return canvas.view(bool)
+
+
+def _is_tight(lines: _Lines) -> bool:
+    """Say whether the symbol itself reaches the border, so that reaching it does not make a stroke foreign."""
+    inner = ~lines.cut.any(axis=1)
+    if not inner.any():
+        return True
+    largest = np.bincount(lines.component, lines.lengths * inner).argmax()
+    return bool(lines.at_border[inner & (lines.component == largest)].any())
+
+
+def _with_cuts_drawn_on(ink: Array, pen: float, margin: int) -> Array:
+    """Pad the picture and draw the cut strokes on into the padding, so that even a stub survives thinning."""
+    padded = cv2.copyMakeBorder(ink, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    wide = np.ones((1, round(WIDEST_CUT * pen) | 1), np.uint8)
+    for view in (padded, padded[::-1], padded.T, padded.T[::-1]):
+        view[:margin] &= ~cv2.morphologyEx(np.ascontiguousarray(view[:1]), cv2.MORPH_OPEN, wide)
+    return padded
+
+
+def _depth_in(points: Array, tests: Array) -> Array:
+    """Return how far inside the convex hull of the points each test point is; negative is outside."""
+    hull = cv2.convexHull(points.reshape(-1, 2).astype(np.float32))
+    return np.array([cv2.pointPolygonTest(hull, point, True) for point in tests.tolist()])
+
+
+def _lettering(boxes: Array, lines: _Lines, largest: int, pen: float) -> Array:
+    """Say by component whether it is lettering: words, and what stands among them or alone beside a wire."""
+    sides = np.column_stack([boxes["x1"] - boxes["x0"], boxes["y1"] - boxes["y0"]])
+    centres = np.column_stack([boxes["x0"], boxes["y0"]]) + sides / 2
+    wired = np.bincount(lines.component, lines.cut.any(axis=1)) > 0
+    small = ~wired & (sides.min(axis=1) <= min(TALLEST_LETTER * pen, LETTER_SHARE * sides[largest].max()))
+    small[largest] = False
+    within = _depth_in(lines.ends[lines.component == largest], centres) > 0
+    # Two like marks beside a symbol, such as the arrows of a lamp, are its own. Digits are more winding.
+    winding = wired.any() & is_winding(boxes) & ~within
+    text = small & ((boxes["letters"] > 2) | (within & ((boxes["letters"] > 0) | is_word(boxes))) | winding)
+    if text.any():
+        height = np.median(sides[text].max(axis=1))
+        alike = np.abs(sides - height).min(axis=1) <= 0.2 * height
+        text |= small & (alike | (_depth_in(lines.ends[text[lines.component]], centres) >= 0))
+    return text
+
+
+def _stray(lines: _Lines, pen: float) -> tuple[Array, int]:
+    """Say by segment whether it is a line right through the picture or a scrap; also find the main piece."""
+    through, uncut = lines.cut.all(axis=1), ~lines.cut.any(axis=1)
+    totals = np.bincount(lines.component, lines.lengths * np.where(uncut, 1, 0.01))
+    largest = int(totals.argmax())
+    main = lines.ends[uncut & (lines.component == largest)]
+    through &= len(main) > 0
+    for index in np.flatnonzero(through):
+        # A line that ends on the symbol's outline is the symbol's own; one along its axis is its wire.
+        start, finish = lines.ends[index]
+        aside = (main - start) @ [start[1] - finish[1], finish[0] - start[0]] / lines.lengths[index]
+        axial = abs(aside.max() + aside.min()) < 1.5 * pen and np.abs(finish - start).min() < pen
+        through[index] = not axial and _depth_in(main, lines.ends[index]).max() < -4 * pen
+    contacts = np.bincount(lines.component, lines.at_border.sum(axis=1))
+    scraps = (contacts > 0) & (totals < np.where(contacts == 1, WIRED_SHARE, SCRAP_SHARE) * totals[largest])
+    return through | scraps[lines.component], largest
+
+
+def _is_lead(lines: _Lines, ink: Array, own: Array, index: int, side: int, pen: float) -> bool:
+    """Say whether a free end sticks out of the symbol."""
+    tip, rest = lines.ends[index, side], own & (np.arange(len(own)) != index)
+    if lines.lengths[index] < 1 or not (lines.component[rest] == lines.component[index]).any():
+        return False
+    outward = (tip - lines.ends[index, 1 - side]) / lines.lengths[index]
+    past_tip = (lines.ends[rest] - tip) @ outward
+    if past_tip.max() < -2 * pen or (past_tip.max() < -pen and not lines.cut.any()):
+        return True
+    if past_tip.max() > pen or lines.cut.any() or past_tip[~lines.free[rest]].max(initial=-np.inf) > -2 * pen:
+        return False
+    # Level with other tips: so are a gate's inputs, but also a capacitor's plates, which are free at both ends.
+    others = lines.ends[lines.free & own[:, None]] - tip
+    for other in others[(others @ outward < -pen) & (np.abs(others @ [-outward[1], outward[0]]) < -0.25 * (others @ outward))]:
+        x, y = (tip + np.linspace(0, 1, 16)[:, None] * other).astype(int).T
+        if ink[y, x].all():
+            return False
+    return True
+
+
+def _find_leads(strokes: Strokes, lines: _Lines, own: Array) -> tuple[Array, Array]:
+    """Return root and tip of the leads and wires, and which are wires. The root is the first junction."""
+    junctions = strokes.vertices[strokes.vertices["marks"] & JUNCTION != 0]
+    junctions, pen = np.column_stack([junctions["x"], junctions["y"]]), strokes.pen
+    leads, wires = [], []
+    for index, side in np.argwhere(lines.free & own[:, None] & (lines.lengths[:, None] > 0)):
+        if lines.cut[index, side] or _is_lead(lines, strokes.ink, own, index, side, pen):
+            tip, length = lines.ends[index, side], lines.lengths[index]
+            inward = (lines.ends[index, 1 - side] - tip) / length
+            along, aside = (junctions - tip) @ inward, np.abs((junctions - tip) @ [-inward[1], inward[0]])
+            leads.append((tip + inward * along[(aside <= pen) & (along > 0)].min(initial=length), tip))
+            wires.append(lines.cut[index, side])
+    return np.array(leads).reshape(-1, 2, 2), np.array(wires, bool)
+
+
+def _is_cut_through(lines: _Lines, own: Array, margin: float) -> bool:
+    """Wires leave square to the border, or else singly. Two slanted strokes at the border are an outline."""
+    run = np.abs(lines.ends[:, 1] - lines.ends[:, 0])
+    near_cut = np.zeros(len(own), bool)
+    for tip in lines.ends[lines.cut & own[:, None]]:
+        near_cut |= (np.abs(lines.ends - tip).max(axis=2) <= margin).any(axis=1)
+    slanted = own & near_cut & (run.min(axis=1) > 0.25 * run.max(axis=1)) & (lines.lengths > margin / 2)
+    directions = np.arctan2(*(lines.ends[slanted, 1] - lines.ends[slanted, 0]).T)
+    return bool(slanted.any() and np.abs(np.sin(directions - directions[0])).max() > 0.4)
+
+
+def _paint_roles(strokes: Strokes, lines: _Lines) -> Roles:
+    ink, pen, wide = strokes.ink != 0, strokes.pen, 2 * strokes.pen + 2
+    stray, largest = _stray(lines, pen)
+    text = _lettering(strokes.components, lines, largest, pen)[lines.component] & ~stray
+    own = ~stray & ~text
+    leads, wires = _find_leads(strokes, lines, own)
+    outward = leads[:, 1] - leads[:, 0]
+    reach = np.hypot(*outward.T)
+    if reach[~wires].sum() > MOST_LEAD * lines.lengths[own].sum():
+        leads, wires, outward, reach = leads[wires], wires[wires], outward[wires], reach[wires]
+    stems = leads.copy()
+    stems[:, 0] += outward * np.minimum(1, (wide + pen) / 2 / reach)[:, None]
+    solid = cv2.dilate(strokes.cores, np.ones((round(wide),) * 2, np.uint8)) != 0
+    kept = _paint(ink.shape, lines.ends[own], pen + 1) | solid
+    attached = _paint(ink.shape, lines.ends[own & ~np.isin(lines.ends @ [1, 1j], leads[:, 1] @ [1, 1j]).any(axis=1)], pen + 1)
+    picture = np.where(ink, BODY, PAPER).astype(np.uint8)
+    picture[ink & _paint(ink.shape, lines.ends[text], wide) & ~kept] = TEXT
+    picture[ink & _paint(ink.shape, stems[~wires], wide) & ~attached] = LEAD
+    picture[ink & _paint(ink.shape, stems[wires], wide) & ~attached] = WIRE
+    foreign = ink & _paint(ink.shape, lines.ends[stray], wide)
+    picture[foreign] = STRAY
+    bare = (picture == BODY) | (picture == LEAD) | (picture == WIRE) | (foreign & kept)
+    return Roles(picture, leads, wires, bare, _is_cut_through(lines, own & (lines.component == largest), 4 * pen + 4))
+
+
+def assign_roles(ink: Array, pen: float) -> Roles:
+    """Give every pixel of an example's mask its role."""
+    plain = Roles(np.where(ink, BODY, PAPER).astype(np.uint8), np.empty((0, 2, 2)), np.empty(0, bool), ink != 0, False)
+    sides = [side.any() for side in (ink[:2], ink[-2:], ink[:, :2], ink[:, -2:])]
+    strokes = vectorize(ink, pen)
+    lines = _lines_of(strokes, 0)
+    if len(lines.ends) == 0:
+        return plain
+    if not any(sides) or (all(sides) and _is_tight(lines)):
+        roles = _paint_roles(strokes, lines._replace(at_border=lines.at_border & False))
+    else:
+        margin = round(3 * pen) + 2
+        strokes = vectorize(_with_cuts_drawn_on(ink, pen, margin), pen)
+        picture, leads, wires, bare, cut_through = _paint_roles(strokes, _lines_of(strokes, margin))
+        inside = slice(margin, -margin), slice(margin, -margin)
+        roles = Roles(picture[inside], leads - margin, wires, bare[inside], cut_through)
+    return roles if (roles.picture == BODY).any() else plain

@@ -1,0 +1,60 @@
+"""Search drawings that are in no index. Each is indexed in memory, searched, and forgotten."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from indexer.arrays import Array
+from indexer.errors import DrawingError, UsageError
+from indexer.extraction import extract_drawing
+from indexer.reading.archive import Skipped, list_archive
+from indexer.store.shard import Shard, make_shard
+from retrieval.example import Example
+from retrieval.exhaustive import find_exhaustively
+from retrieval.hits import Hits
+from retrieval.options import Options
+from retrieval.search import collect_hits, find_matches
+
+#: Drawings under way at once, at most. A large sheet takes a gigabyte.
+MOST_THREADS = 4
+
+
+def spot_examples(
+    drawings: Path, examples: Sequence[Example], options: Options, exhaustive: bool, progress: Callable[[int, int], None]
+) -> tuple[list[Hits], list[Skipped]]:
+    """Return the hits of each example in a file or folder, and the drawings that could not be read."""
+    listing = list_archive(drawings)
+    if not (chosen := [(name, path) for name, path in listing.drawings if options.covers(name)]):
+        raise UsageError(f"no drawing is under {options.under}; give a path within {drawings}")
+
+    def search(drawing: tuple[str, Path]) -> tuple[Shard, list[Array]] | Skipped:
+        try:
+            extracts = extract_drawing(*drawing)
+        except DrawingError as error:
+            return Skipped(drawing[0], str(error))
+        shard = make_shard(extracts)
+        if exhaustive:
+            found = find_exhaustively(examples, extracts, shard.sheets, options.floor)
+        else:
+            found = [find_matches(example, shard, options) for example in examples]
+        # Hits need the ink for their pictures, and nothing else.
+        postings = shard.postings._make(array[:0].copy() for array in shard.postings)
+        sheets = shard.sheets if any(map(len, found)) else shard.sheets._make(array[:0].copy() for array in shard.sheets)
+        return Shard(shard.sources, sheets, postings), found
+
+    shards, found, skipped = [], [], list(listing.skipped)
+    threads = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
+    try:
+        for done, outcome in enumerate(threads.map(search, chosen), 1):
+            if isinstance(outcome, Skipped):
+                skipped.append(outcome)
+            else:
+                shards.append(outcome[0])
+                found.append(outcome[1])
+            progress(done, len(chosen))
+    finally:
+        threads.shutdown(cancel_futures=True)
+    if not shards:
+        raise DrawingError(f"{drawings}: no drawing could be read; {skipped[-1].drawing}: {skipped[-1].reason}")
+    return [collect_hits(example, shards, matches, options) for example, matches in zip(examples, zip(*found, strict=True), strict=True)], skipped

@@ -1,0 +1,132 @@
+"""Verify proposed poses on the page's own ink, and keep one hit a place."""
+
+import math
+
+import numpy as np
+
+from indexer.arrays import Array, Record
+from indexer.compiled import inlined, kernel, leaf
+from indexer.geometry.evidence import EVIDENCE, make_bench
+from indexer.geometry.fitting import ROUND_POINTS, WORKSPACE, refine
+from indexer.geometry.model import Model
+from indexer.geometry.pose import POSE_FIELDS, Pose, between_frames, bounds, inverse, place, pose_in, scale_of, store_pose
+from indexer.geometry.score import ACCEPTED, score_pose
+from indexer.geometry.sheet import Sheet
+from indexer.store.shard import Sheets, sheet_of
+
+#: A pose to try, and the page point where it is surest, with the length of the frame that gave it.
+PROPOSAL = np.dtype([*POSE_FIELDS, ("anchor_x", "f8"), ("anchor_y", "f8"), ("anchor_size", "f8"), ("page", "i8")])
+#: A verified pose, with its box in page pixels.
+MATCH = np.dtype([*POSE_FIELDS, *((name, "f8") for name in ("x0", "y0", "x1", "y1", "score")), ("page", "i8")])
+
+#: A pose is not refined further once it is this near one that was scored: pixels plus a share of the symbol's
+#: size. Near an accepted one the share is larger, as nothing better is to be had there.
+SAME_POSE_PIXELS, SAME_POSE_SHARE, SAME_HIT_SHARE = 1.0, 0.02, 0.1
+#: Two matches are at one place if their bodies' boxes, turned with them, overlap by this share of their union.
+SAME_PLACE = 0.3
+
+
+@inlined
+def _was_scored(pose: Pose, size: float, scored: Array) -> bool:
+    extent = size * scale_of(pose)
+    for index in range(len(scored) - 1, -1, -1):
+        other = scored[index]
+        apart = abs(other.x - pose.x) + abs(other.y - pose.y)
+        if apart < SAME_POSE_PIXELS + SAME_HIT_SHARE * extent:
+            apart += (abs(other.xu - pose.xu) + abs(other.xv - pose.xv) + abs(other.yu - pose.yu) + abs(other.yv - pose.yv)) * size / 3
+            if apart < SAME_POSE_PIXELS + (SAME_HIT_SHARE if other.score >= ACCEPTED else SAME_POSE_SHARE) * extent:
+                return True
+    return False
+
+
+@leaf
+def _settle(model: Model, sheet: Sheet, proposal: Record, smallest: float, scored: Array, system: Array) -> tuple[Pose, bool]:
+    """Refine a proposal. Say whether it came to a legible pose that is worth scoring and is not scored yet."""
+    pose = pose_in(proposal)
+    swell = min(0.5, max(-0.5, (sheet.pen - model.pen * scale_of(pose)) / 4))
+    pose = Pose(pose.x, pose.y, pose.xu, pose.xv, pose.yu, pose.yv, swell)
+    for stage in range(len(ROUND_POINTS)):
+        if _was_scored(pose, model.size, scored):
+            return pose, False
+        pose, survived = refine(model, sheet, pose, (proposal.anchor_x, proposal.anchor_y, proposal.anchor_size), stage, system)
+        if not survived:
+            return pose, False
+    return pose, scale_of(pose) >= 0.9 * smallest
+
+
+@leaf
+def _overlap(model: Model, better: Record, worse: Record) -> float:
+    """Return the intersection over union of two matches' bodies, as boxes in the better one's frame."""
+    if min(better.x1, worse.x1) < max(better.x0, worse.x0) or min(better.y1, worse.y1) < max(better.y0, worse.y0):
+        return 0.0
+    back = inverse(pose_in(better))
+    x, y = place(back, worse.x, worse.y)
+    xu, xv = back.xu * worse.xu + back.xv * worse.yu, back.xu * worse.xv + back.xv * worse.yv
+    yu, yv = back.yu * worse.xu + back.yv * worse.yu, back.yu * worse.xv + back.yv * worse.yv
+    one, other = bounds(Pose(0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0), model.body), bounds(Pose(x, y, xu, xv, yu, yv, 0.0), model.body)
+    shared = max(0.0, min(one[2], other[2]) - max(one[0], other[0])) * max(0.0, min(one[3], other[3]) - max(one[1], other[1]))
+    return shared / ((one[2] - one[0]) * (one[3] - one[1]) + (other[2] - other[0]) * (other[3] - other[1]) - shared + 1e-9)
+
+
+@kernel
+def _stand_alone(model: Model, ranked: Array) -> Array:
+    kept, count, first = np.empty(len(ranked), np.int64), 0, 0
+    for index, match in enumerate(ranked):
+        if index and match.page != ranked[index - 1].page:
+            first = count
+        alone = True
+        for better in kept[first:count]:
+            alone = alone and _overlap(model, ranked[better], match) < SAME_PLACE
+        kept[count] = index
+        count += alone
+    return kept[:count]
+
+
+@kernel
+def score_proposals(model: Model, sheets: Sheets, proposals: Array, smallest: float, floor: float, evidence: Array) -> Array:
+    """Return a MATCH for each distinct pose that the PROPOSALs settle at. They come page by page, likeliest first.
+
+    The evidence of each is copied to the rows of `evidence`, as far as it has any.
+    """
+    scored, system, bench = np.empty(len(proposals), MATCH), np.empty(WORKSPACE), make_bench()
+    count = index = 0
+    while index < len(proposals):
+        page, first = proposals[index].page, count
+        sheet = sheet_of(sheets, page)
+        while index < len(proposals) and proposals[index].page == page:
+            pose, settled = _settle(model, sheet, proposals[index], smallest, scored[first:count], system)
+            index += 1
+            if settled:
+                match = scored[count]
+                store_pose(match, pose)
+                match.page, match.score = page, score_pose(model, sheet, pose, min(floor, ACCEPTED), bench)
+                match.x0, match.y0, match.x1, match.y1 = bounds(pose, model.outline)
+                if count < len(evidence):
+                    evidence[count] = bench.evidence[0]
+                count += 1
+    return scored[:count]
+
+
+def best_of_each_place(model: Model, matches: Array) -> Array:
+    """Return the indices of the MATCHes that no better one overlaps, page by page and best first."""
+    order = np.lexsort((-matches["score"], matches["page"]))
+    return order[_stand_alone(model, matches[order])]
+
+
+def verify(model: Model, sheets: Sheets, proposals: Array, smallest: float, floor: float) -> Array:
+    """Return the MATCHes that score at least `floor`, one a place."""
+    scored = score_proposals(model, sheets, proposals, smallest, floor, np.empty(0, EVIDENCE))
+    scored = scored[scored["score"] >= floor]
+    return scored[best_of_each_place(model, scored)]
+
+
+@kernel
+def propose(candidates: Array, probes: Array, postings: Array) -> Array:
+    """Return the PROPOSAL of each candidate: the pose that lays its probe on its posting."""
+    proposals = np.empty(len(candidates), PROPOSAL)
+    for index, candidate in enumerate(candidates):
+        probe, posting, proposal = probes[candidate.probe], postings[candidate.posting], proposals[index]
+        store_pose(proposal, between_frames(probe, probe.flip, posting))
+        proposal.anchor_x, proposal.anchor_y, proposal.anchor_size = posting.x, posting.y, math.hypot(posting.ux, posting.uy)
+        proposal.page = posting.page
+    return proposals

@@ -1,0 +1,5 @@
+"""`python -m symspot`."""
+
+from symspot.cli import main
+
+main()
