@@ -21,18 +21,24 @@ from indexer.compiled import inlined, kernel, lowest_bit
 #: Directions of stroke are told apart in this many steps of a half turn.
 DIRECTIONS = 8
 #: Radians that a segment's direction may be off: always, and for a segment one pixel long.
-DIRECTION_ERROR, SHORT_SEGMENT_ERROR = 0.1, 1.5
+DIRECTION_ERROR, SHORT_SEGMENT_ERROR = 0.13, 1.8
 #: A point matches within this many pixels, plus this share of the posed example's radius.
-ERROR_PIXELS, ERROR_SHARE = 1.0, 0.06
+ERROR_PIXELS, ERROR_SHARE = 0.3, 0.05
 #: A region is not split further once it moves no point more than this: pixels, plus a share of the radius.
-FINEST_PIXELS, FINEST_SHARE = 1.5, 0.13
+FINEST_PIXELS, FINEST_SHARE = 2.6, 0.16
+#: Past this many pixels a radius counts only by this share: lines are no less exact in a large symbol.
+LARGE_RADIUS, LARGE_SHARE = 30.0, 0.3
 #: The share of the points that a pose may leave unmatched, and of the blank places that may be inked.
-UNMATCHED, INKED = 0.2, 0.5
+UNMATCHED, INKED = 0.17, 0.5
+#: A smallest region is worth verifying if at its middle pose the points are this near on average: pixels, plus a
+#: share of the radius. No point counts for more than three times that.
+MEAN_PIXELS, MEAN_SHARE = 0.7, 0.04
 
-#: A point of the example, from its centre: on a stroke of this direction, or blank with this much clearance.
+#: A point of the example, from its centre: on a stroke of this direction in whole steps, or blank with this much clearance.
 FEATURE = np.dtype([(name, "f8") for name in ("u", "v", "radius", "direction", "clearance")])
-#: The poses within `dx`, `dy`, `turn` and `growth` of a middle one. `scale` is a logarithm.
-REGION = np.dtype([*((name, "f8") for name in ("x", "y", "angle", "scale", "dx", "dy", "turn", "growth", "flip")), ("matchable", "u8"), ("lost", "i8"), ("cost", "f8")])
+#: The poses within `dx`, `dy`, `turn` and `growth` of a middle one. `scale` and `growth` are
+#: logarithms; `size` and `grown` are what they stand for, and `cosine` and `sine` include the size.
+REGION = np.dtype([*((name, "f8") for name in ("x", "y", "angle", "scale", "dx", "dy", "turn", "growth", "flip", "cosine", "sine", "size", "grown")), ("matchable", "u8"), ("lost", "i8"), ("cost", "f8")])
 
 _STEP = math.pi / DIRECTIONS
 #: Distances are kept as bytes: 8 times the square root, rounded down. This table gives them back.
@@ -64,56 +70,67 @@ def distance_table(segments: Array, width: int, height: int) -> Array:
 
 
 @inlined
-def _place(feature: Record, region: Record, cosine: float, sine: float, table: Array) -> tuple[int, int]:
+def tempered(radius: float) -> float:
+    """Return the radius that tolerances are a share of."""
+    return min(radius, LARGE_RADIUS + LARGE_SHARE * (radius - LARGE_RADIUS))
+
+
+@inlined
+def _derive(region: Record) -> None:
+    region.size, region.grown = math.exp(region.scale), math.exp(region.growth)
+    region.cosine, region.sine = region.size * math.cos(region.angle), region.size * math.sin(region.angle)
+
+
+@inlined
+def _place(feature: Record, region: Record, table: Array) -> tuple[int, int]:
     """Return the pixel under a feature at the middle pose. Off the page, the nearest on it is no farther from ink."""
     v = region.flip * feature.v
-    x, y = region.x + cosine * feature.u - sine * v, region.y + sine * feature.u + cosine * v
+    x, y = region.x + region.cosine * feature.u - region.sine * v, region.y + region.sine * feature.u + region.cosine * v
     return min(table.shape[0] - 1, max(0, int(y))), min(table.shape[1] - 1, max(0, int(x)))
 
 
 @inlined
-def may_match(target: Target, table: Array, region: Record) -> bool:
-    """Say whether some pose of the region could reach the quota, and shorten its match list.
+def _nearest_ink(blank: Record, region: Record, table: Array) -> int:
+    row, column = _place(blank, region, table)
+    nearest = 254
+    for direction in range(DIRECTIONS):
+        nearest = min(nearest, table[row, column, direction])
+    return nearest
 
-    For a region that is a single pose, this is the test itself.
-    """
-    scale, grown = math.exp(region.scale), math.exp(region.growth)
-    cosine, sine = scale * math.cos(region.angle), scale * math.sin(region.angle)
+
+@inlined
+def _may_match(target: Target, table: Array, region: Record) -> bool:
+    """Say whether some pose of the region could reach the quota, and shorten its match list."""
+    scale, grown = region.size, region.grown
     shift, spread = math.sqrt(region.dx**2 + region.dy**2), scale * (grown - 1 + grown * region.turn)
-    moved = _METRIC * shift + 2 * _ROUNDING * (shift + spread > 0)
-    error, spare = ERROR_PIXELS + ERROR_SHARE * target.radius * scale * grown, int(UNMATCHED * len(target.points))
+    usual = MEAN_PIXELS + MEAN_SHARE * tempered(target.radius * scale)
+    turned = round(region.angle / _STEP) + 4 * DIRECTIONS
+    error, spare = ERROR_PIXELS + ERROR_SHARE * tempered(target.radius * scale * grown), int(UNMATCHED * len(target.points))
     waiting, region.cost = region.matchable, 0.0
     while waiting:
         number = lowest_bit(waiting)
         waiting &= waiting - np.uint64(1)
         point = target.points[number]
-        row, column = _place(point, region, cosine, sine, table)
-        direction = (region.angle + region.flip * point.direction) / _STEP + 4 * DIRECTIONS + 0.5
-        first, last = int(direction - region.turn / _STEP) % DIRECTIONS, int(direction + region.turn / _STEP) % DIRECTIONS
-        distance = _DISTANCES[min(table[row, column, first], table[row, column, last])]
-        region.cost += min(distance / error, 2.0)
-        if distance > error + moved + _METRIC * spread * point.radius:
+        row, column = _place(point, region, table)
+        distance = _DISTANCES[table[row, column, int(turned + region.flip * point.direction) & (DIRECTIONS - 1)]]
+        region.cost += min(distance, 3 * usual)
+        if distance > _METRIC * (error + shift + spread * point.radius + _ROUNDING):
             region.matchable &= ~(np.uint64(1) << np.uint64(number))
             region.lost += 1
             if region.lost > spare:
                 return False
-    inked = 0
+    inked, region.cost = 0, (region.cost / usual + 3 * region.lost) / len(target.points)
     for blank in target.blanks:
-        room = blank.clearance * scale / grown - error - moved - _METRIC * spread * blank.radius
-        if room > 0:
-            row, column = _place(blank, region, cosine, sine, table)
-            nearest = 254
-            for direction in range(DIRECTIONS):
-                nearest = min(nearest, table[row, column, direction])
-            inked += _DISTANCES[nearest + 1] < room
+        room = (blank.clearance * scale / grown - error - shift - spread * blank.radius - _ROUNDING) / _METRIC
+        inked += room > 0 and _DISTANCES[_nearest_ink(blank, region, table) + 1] < room
     return inked <= INKED * len(target.blanks)
 
 
 @inlined
 def _halve(target: Target, first: Record, second: Record) -> bool:
     """Split two copies of a region along the dimension that moves points most, unless it is small enough."""
-    radius = target.radius * math.exp(first.scale)
-    if math.sqrt(first.dx**2 + first.dy**2) + radius * (first.turn + first.growth) <= FINEST_PIXELS + FINEST_SHARE * radius:
+    radius = target.radius * first.size
+    if math.sqrt(first.dx**2 + first.dy**2) + radius * (first.turn + first.growth) <= FINEST_PIXELS + FINEST_SHARE * tempered(radius):
         return False
     widest = max(0.7 * first.dx, 0.7 * first.dy, radius * first.turn, radius * first.growth)
     if widest == 0.7 * first.dx:
@@ -125,35 +142,47 @@ def _halve(target: Target, first: Record, second: Record) -> bool:
     elif widest == radius * first.turn:
         first.turn = second.turn = first.turn / 2
         first.angle, second.angle = first.angle - first.turn, first.angle + first.turn
+        _derive(first)
+        _derive(second)
     else:
         first.growth = second.growth = first.growth / 2
         first.scale, second.scale = first.scale - first.growth, first.scale + first.growth
+        _derive(first)
+        _derive(second)
     return True
 
 
 @kernel
-def search_regions(target: Target, table: Array, roots: Array) -> Array:
-    """Return the smallest REGIONs within the roots that may hold a pose that reaches the quota."""
+def search_regions(target: Target, table: Array, roots: Array, worst: float) -> Array:
+    """Return the smallest REGIONs within the roots that may hold a pose that reaches the quota.
+
+    Their `cost` is the mean distance at the middle pose over the usual, plus the share of inked blanks.
+    Those past `worst` are left out.
+    """
     stack, found, count = np.empty(128, REGION), np.empty(1024, REGION), 0
     for root in roots:
         stack[0], depth = root, 0
+        _derive(stack[0])
         while depth >= 0:
-            if not may_match(target, table, stack[depth]):
+            if not _may_match(target, table, stack[depth]):
                 depth -= 1
                 continue
             stack[depth + 1] = stack[depth]
             if _halve(target, stack[depth], stack[depth + 1]):
                 depth += 1
                 continue
+            for blank in target.blanks:
+                inked = _DISTANCES[_nearest_ink(blank, stack[depth], table)] < blank.clearance * stack[depth].size / 2 - 1
+                stack[depth].cost += inked / len(target.blanks)
             if count == len(found):
                 found = np.concatenate((found, found))
             found[count] = stack[depth]
-            count, depth = count + 1, depth - 1
+            count, depth = count + (stack[depth].cost <= worst), depth - 1
     return found[:count]
 
 
 def root_regions(target: Target, width: int, height: int, scales: tuple[float, float], turns: int, mirrored: bool) -> Array:
-    """Cover all poses with regions narrow enough in angle to span two directions at most.
+    """Cover all poses with regions narrow enough in angle to keep each point in one direction.
 
     Only 1 / `turns` of the angles is covered, for an example that looks the same when turned by that.
     """

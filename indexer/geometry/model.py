@@ -122,7 +122,8 @@ def _count_corners(ink: Array, size: float) -> float:
     return float(np.mean([sum(len(cv2.approxPolyDP(line, share * size, True)) for line in contours) for share in (0.02, 0.04)]))
 
 
-def _scatter(items: Array) -> Array:
+def scatter(items: Array) -> Array:
+    """Reorder items so that any first few are spread evenly over the original order."""
     return items[np.argsort(np.argsort(np.arange(len(items)) * 0.6180339887 % 1))]
 
 
@@ -151,8 +152,8 @@ def make_model(roles: Array, leads: Array, wires: Array, pen: float) -> tuple[Mo
     corners = (outline[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]).reshape(-1, 2).astype(np.int32)
     model = Model(
         edges=edges,
-        scattered=_scatter(edges[of_body | (edges["role"] == LEAD)]),
-        fills=np.ascontiguousarray(_scatter(deep)[:FILL_POINTS]),
+        scattered=scatter(edges[of_body | (edges["role"] == LEAD)]),
+        fills=np.ascontiguousarray(scatter(deep)[:FILL_POINTS]),
         fill_area=float(len(deep)),
         field=field,
         field_u=centre[0],

@@ -1,7 +1,5 @@
 """Tell ink from paper."""
 
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -24,14 +22,6 @@ PAPER_CELL, PAPER_REACH = 16, 9
 NEGATIVE_SHARE = 0.7
 
 
-class Levels(NamedTuple):
-    """Grey levels of a page."""
-
-    paper: float
-    contrast: float
-    grain: float
-
-
 def _histogram(grey: Array) -> Array:
     step = 1 + grey.size // 2_000_000
     return cv2.calcHist([np.ascontiguousarray(grey[::step])], [0], None, [256], [0, 256]).ravel()
@@ -50,27 +40,26 @@ def dark_on_light(grey: Array) -> Array:
     return cv2.bitwise_not(grey) if negative and int(grey.max()) - median > median - int(grey.min()) else grey
 
 
-def measure_levels(grey: Array) -> Levels:
-    """Estimate the paper's level, the depth of the ink below it, and the grain's standard deviation."""
-    histogram = _histogram(grey)
-    paper = _quantile(histogram, 0.75)
+def _grain(grey: Array) -> float:
+    """Return the standard deviation of the paper's grain. Most neighbours are both paper, so a low quantile sees it alone."""
     rows = grey[:: 1 + len(grey) // 64]
-    # Most neighbouring pixels are both paper, so a low quantile of their difference sees grain alone.
-    steps = _histogram(cv2.absdiff(rows[:, 2:], rows[:, :-2])) if grey.shape[1] > 2 else np.ones(1)
-    grain = _quantile(steps, 0.4) / 0.74
-    marks = histogram[: max(0, int(paper - max(LEAST_CONTRAST, GRAIN_MARGIN * grain)))]
-    darkest = _quantile(marks, 0.05) if marks.sum() else int(grey.min())
-    return Levels(paper, paper - darkest, grain)
+    return _quantile(_histogram(cv2.absdiff(rows[:, 2:], rows[:, :-2])), 0.4) / 0.74 if grey.shape[1] > 2 else 0.0
 
 
-def _paper_cells(grey: Array, levels: Levels) -> Array:
-    """Return the paper's level on a coarse grid. It follows shadows and stains."""
-    sparse = np.ascontiguousarray(grey[::4, ::4])
+def _paper_and_contrast(grey: Array, darkest: Array, noise: float) -> tuple[Array, float]:
+    """Return the paper's level on a coarse grid, which follows shadows and stains, and the ink's depth as a share of it."""
     size = [max(1, side // PAPER_CELL) for side in grey.shape[::-1]]
-    cells = cv2.resize(sparse, size, interpolation=cv2.INTER_AREA)
+    cells = cv2.resize(np.ascontiguousarray(grey[::4, ::4]), size, interpolation=cv2.INTER_AREA)
+    usual = max(1, _quantile(_histogram(grey), 0.75))
     paper = cv2.dilate(cells, np.ones((PAPER_REACH, PAPER_REACH), np.uint8))
+    if min(size) < PAPER_REACH:  # in a picture this small, every cell may hold ink
+        paper[:] = usual
+    lowest = cv2.erode(np.ascontiguousarray(darkest[::4, ::4]), np.ones((5, 5), np.uint8))
+    depths = 1 - cv2.resize(lowest, size, interpolation=cv2.INTER_NEAREST_EXACT) / np.maximum(paper, 1)
+    marked = depths[depths * paper >= noise]
+    contrast = float(np.quantile(marked, 0.9)) if len(marked) else max(0.0, 1 - int(darkest.min()) / usual)
     # Inside a wide solid area no paper is in reach.
-    return np.where(paper < levels.paper - SOLID_DARKNESS * levels.contrast, levels.paper, paper)
+    return np.where(paper < usual * (1 - SOLID_DARKNESS * contrast), usual, paper), contrast
 
 
 def find_ink(grey: Array, window: int = WINDOW) -> Array:
@@ -79,23 +68,22 @@ def find_ink(grey: Array, window: int = WINDOW) -> Array:
     Near an edge the threshold lies midway between the local extremes (Bernsen's rule), so pale
     hairlines stay whole while bold strokes keep their width and small holes stay open.
     """
-    levels = measure_levels(grey)
-    if levels.contrast < max(LEAST_CONTRAST, GRAIN_MARGIN * levels.grain):
+    (low, high), noise = cv2.minMaxLoc(grey)[:2], max(LEAST_CONTRAST, GRAIN_MARGIN * _grain(grey))
+    if high - low < noise:
         return np.zeros_like(grey)
-    if np.count_nonzero(_histogram(grey)) <= 2:
-        return cv2.threshold(grey, levels.paper - levels.contrast / 2, 255, cv2.THRESH_BINARY_INV)[1]
+    if cv2.countNonZero(cv2.inRange(grey, np.array(low + 1), np.array(high - 1))) == 0:
+        return cv2.threshold(grey, low, 255, cv2.THRESH_BINARY_INV)[1]
     square = np.ones((window, window), np.uint8)
     darkest, lightest = cv2.erode(grey, square), cv2.dilate(grey, square)
-    faintest = max(FAINTEST * levels.contrast, GRAIN_MARGIN * levels.grain)
+    paper, contrast = _paper_and_contrast(grey, darkest, noise)
+    faintest = np.maximum(FAINTEST * contrast * paper, noise)
     threshold = cv2.addWeighted(darkest, 0.5, lightest, 0.5, 0)
     spread = cv2.subtract(lightest, darkest, dst=lightest)
-    flat = cv2.threshold(spread, faintest, 255, cv2.THRESH_BINARY_INV, dst=darkest)[1]
-    paper = _paper_cells(grey, levels)
+    flat = cv2.threshold(spread, float(faintest.mean()), 255, cv2.THRESH_BINARY_INV, dst=darkest)[1]
 
-    def level_below_paper(depth: float) -> Array:
-        level = (paper * max(0.0, 1 - depth / levels.paper)).astype(np.uint8)
-        return cv2.resize(level, grey.shape[::-1], dst=spread, interpolation=cv2.INTER_LINEAR)
+    def below_paper(depth: Array) -> Array:
+        return cv2.resize((paper - depth).clip(0).astype(np.uint8), grey.shape[::-1], dst=spread, interpolation=cv2.INTER_LINEAR)
 
-    cv2.copyTo(level_below_paper(SOLID_DARKNESS * levels.contrast), flat, threshold)
-    cv2.min(threshold, level_below_paper(faintest), dst=threshold)  # JPEG ripples have edges too
+    cv2.copyTo(below_paper(SOLID_DARKNESS * contrast * paper), flat, threshold)
+    cv2.min(threshold, below_paper(faintest), dst=threshold)  # JPEG ripples have edges too
     return cv2.compare(grey, threshold, cv2.CMP_LT, dst=flat)

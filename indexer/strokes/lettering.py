@@ -16,6 +16,8 @@ LETTER_GAP, FOOT_OFFSET, TOP_OFFSET = 0.75, 0.13, 0.45
 #: Heights. One letter is at most this wide. Several that have run together are wider, but then hold
 #: RUN_TOGETHER times their width in strokes, which a symbol on the end of a wire does not.
 WIDEST_LETTER, WIDEST_RUN, RUN_TOGETHER = 1.25, 6.0, 2.7
+#: Pieces whose strokes differ in length by less than this share may be copies of each other.
+SAME_PIECE = 0.08
 #: A word has at least this many free ends. A symbol's strokes mostly end on each other.
 WORD_TIPS = 4
 #: With this many letters a page has a usual letter height. A lone character is within this share of it.
@@ -64,12 +66,17 @@ def _mark_words(components: Array, order: Array, boxes: Array, pen: float) -> No
             if aligned and -pen <= gap <= LETTER_GAP * taller + pen:
                 parent[find_root(parent, one)] = find_root(parent, other)
     pieces, shaped = np.zeros(len(order), np.int32), np.zeros(len(order), np.int32)
+    varied = np.zeros(len(order), np.bool_)
     for one in range(len(order)):
-        pieces[find_root(parent, one)] += 1
-        shaped[find_root(parent, one)] += components[order[one]].segments > 1
+        word = find_root(parent, one)
+        piece, first = components[order[one]], components[order[word]]
+        pieces[word] += 1
+        shaped[word] += piece.segments > 1
+        varied[word] |= abs(piece.length - first.length) > SAME_PIECE * first.length or abs(piece.tips - first.tips) > 0
     for one in range(len(order)):
         word, component = find_root(parent, one), components[order[one]]
-        if pieces[word] > 1 and 2 * shaped[word] >= pieces[word]:  # bare dashes in a row are hatching
+        # Bare dashes in a row are hatching, and equal pieces in a row are symbols.
+        if varied[word] and 2 * shaped[word] >= pieces[word]:
             component.letters = max(component.letters, pieces[word])
 
 

@@ -19,8 +19,8 @@ BEND, JUNCTION, FREE_END, FIRST, CLOSED = 1, 2, 4, 8, 16
 #: `edge` is the edge of the graph by which the path arrives.
 VERTEX = np.dtype([("x", "f4"), ("y", "f4"), ("edge", "i4"), ("marks", "i4")])
 SEGMENT = np.dtype([("x0", "f4"), ("y0", "f4"), ("x1", "f4"), ("y1", "f4"), ("component", "i4"), ("marks", "i4")])
-#: Marks of a segment: which of its ends are free.
-FREE_START, FREE_FINISH = 1, 2
+#: Marks of a segment: which of its ends are free, and whether it is in a word of three letters or more.
+FREE_START, FREE_FINISH, IN_WORD = 1, 2, 4
 
 
 @inlined

@@ -8,7 +8,7 @@ from indexer.arrays import Array
 from indexer.strokes.cleanup import clean, measure_pen
 from indexer.strokes.graph import Graph, build_graph
 from indexer.strokes.lettering import find_components
-from indexer.strokes.paths import segments_of, trace_paths
+from indexer.strokes.paths import IN_WORD, segments_of, trace_paths
 from indexer.strokes.solids import find_cores, solid_radius
 from indexer.strokes.thinning import MARGIN, centre_lines
 
@@ -40,5 +40,7 @@ def vectorize(ink: Array, pen: float | None = None, radius: int | None = None) -
     graph = build_graph(skeleton, pen, MARGIN)
     vertices = trace_paths(graph, pen)
     segments = segments_of(graph, vertices)
+    components = find_components(segments, pen)
+    segments["marks"] |= IN_WORD * (components["letters"] > 2)[segments["component"]]
     page = slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN)
-    return Strokes(padded[page], cores[page], pen, graph, vertices, segments, find_components(segments, pen))
+    return Strokes(padded[page], cores[page], pen, graph, vertices, segments, components)
