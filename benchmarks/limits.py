@@ -20,7 +20,7 @@ from indexer.arrays import Array
 from indexer.geometry import limits
 from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, EVIDENCE, FAULTS
 from indexer.geometry.model import Model
-from indexer.geometry.score import CLUTTER_KNEE
+from indexer.geometry.score import ACCEPTED, CLUTTER_KNEE, NEAR_MISS
 from retrieval.example import load_example
 from retrieval.search import find_proposals
 from retrieval.verification import best_of_each_place, score_proposals
@@ -34,7 +34,10 @@ OWN_LIMIT = 0.002
 #: How sharply the soft acceptance turns, and the weight of the logistic loss beside the soft F1 in each round.
 SHARPNESS, LOGISTIC = 2.5, (1.0, 0.5, 0.25, 0.2, 0.2)
 MADE_UP_WEIGHT = 0.4
+#: Limits that are set and not fitted: they keep junk out of the near misses, which the fit hardly cares about.
+FIXED = {"covered": 0.4, "crowded": 1.3}
 
+_NEAR = (1 / NEAR_MISS - 1) / (1 / ACCEPTED - 1)
 _F, _C = len(FAULTS), len(CIRCUMSTANCES)
 
 
@@ -129,7 +132,8 @@ def _improve(trials: list[Trial], start: Array, prior: Array, logistic: float) -
         price = (OWN_POWER @ size).sum() + OWN_LIMIT * ((table[0] - prior) ** 2).sum()
         return weights @ (1 - f1) + 2 * case_weights @ np.log1p(surprise / 2) + price, np.append(gradient, -pull.sum(axis=1))
 
-    ranges = [(None, None)] * _F + [POWERS[name] for name in CIRCUMSTANCES for _ in FAULTS] + [(None, None)] * _C
+    ranges: list[tuple[float | None, float | None]] = [(np.log(FIXED[fault]),) * 2 if fault in FIXED else (None, None) for fault in FAULTS]
+    ranges += [(0, 0) if fault in FIXED else POWERS[name] for name in CIRCUMSTANCES for fault in FAULTS] + [(None, None)] * _C
     return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=ranges, options={"maxiter": 120}).x)
 
 
@@ -148,7 +152,7 @@ def figures(trials: list[Trial], table: Array) -> str:
     rows = []
     for trial in (trial for trial in trials if len(trial.homes)):
         _, sums, right = ranked(trial, table)
-        rows.append(measure(right[sums <= 9], sums[sums <= 9] <= 1, len(trial.homes)))
+        rows.append(measure(right[sums <= _NEAR], sums[sums <= _NEAR] <= 1, len(trial.homes)))
     return " / ".join(f"{np.mean([row[name] for row in rows]):.3f}" for name in ("mAP", "F1"))
 
 

@@ -79,3 +79,16 @@ def _zeros_from(end: str) -> Any:
 count_bits: Callable[[Any], int] = intrinsic(_count_bits)
 lowest_bit: Callable[[Any], int] = _zeros_from("cttz")
 leading_zeros: Callable[[Any], int] = _zeros_from("ctlz")
+
+
+def _choose(_context: Any, condition: Any, one: Any, other: Any) -> Any:
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        choice = builder.select(*values)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return one(numba.boolean, one, one), emit
+
+
+#: For kernels: `one if condition else other` without a branch, for conditions that no processor can predict.
+choose: Callable[[Any, Any, Any], Any] = intrinsic(_choose)

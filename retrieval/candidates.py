@@ -10,15 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.compiled import count_bits, inlined, leaf
+from indexer.compiled import count_bits, inlined, leaf, lowest_bit
 from indexer.geometry.model import Model
-from indexer.parts.frames import FACE, FORK, KIND_NAMES, PIECE
+from indexer.geometry.sheet import worn
+from indexer.parts.frames import FACE, FAMILIES, FORK, KIND_NAMES, PIECE
 from indexer.parts.signature import WORDS
 from indexer.store.shard import Shard
 from indexer.vocabulary.postings import BAND_LIMITS, BANDS, SHELVES, Postings
 from retrieval.probes import Probes
 
-BASE_ODDS = -14.5
+BASE_ODDS = -15.4
 #: For a probe: per unit of the logarithm of its required bits, and of its share of the symbol's size.
 RICH_PROBE, LARGE_PROBE = 11.3, 5.2
 #: A plain symbol has only weak probes. This share of the odds of a sketch's best probes is taken off them all.
@@ -32,15 +33,19 @@ MISSING, EXACT_FRAME, UNEXPECTED = 18.5, 40.0, 19.5
 CROWDED = 3.4
 #: For: the logarithm of the symbol's size up to CLEAR_SIZE pixels, as specks of anything look alike.
 LARGE_SYMBOL, CLEAR_SIZE = 3.8, 50.0
-#: For: the page's wear up to MOST_WEAR, as fewer of a symbol's parts survive there.
-WORN, MOST_WEAR = 14.0, 0.25
+#: For: a worn page, as fewer of a symbol's parts survive there.
+WORN = 5.5
 #: No candidate lacks more than this share of the required bits, and one more.
-MOST_MISSING = 0.3
+MOST_MISSING = 0.32
 
 CANDIDATE = np.dtype([("posting", "i4"), ("probe", "i4"), ("page", "i4"), ("odds", "f4")])
 #: A probe as one shelf sees it: its odds if all agrees, and what each missing or unexpected bit takes off.
 #: `log_size` is the logarithm of the symbol's size in frame vectors.
 ENTRY = np.dtype([("probe", "i4"), *((name, "f4") for name in ("odds", "per_missing", "per_unexpected", "log_size"))])
+
+
+#: Probes are tested against an envelope this many at a time, side by side in vector registers.
+LANES = 32
 
 
 class Plan(NamedTuple):
@@ -49,8 +54,7 @@ class Plan(NamedTuple):
     probes: Probes
     shelves: Array  #: shelf s has entries shelves[s]:shelves[s + 1]
     entries: Array  #: ENTRY
-    allowance: Array  #: by entry, the most bits that may be missing
-    required: Array  #: (WORDS, entries), so that a representative meets many probes in one instruction
+    bounds: Array  #: (3, entries): the best odds on an unworn page, the least cost of a missing bit, the most of those
 
 
 def make_plan(probes: Probes, model: Model) -> Plan:
@@ -66,41 +70,59 @@ def make_plan(probes: Probes, model: Model) -> Plan:
     # Only the pairs of a shelf and a probe that could be a candidate if all went well become entries.
     kinds, bands = np.divmod(np.arange(SHELVES), BANDS)
     shortest, longest = np.maximum(BAND_LIMITS[bands, None], frames["shortest"]), np.minimum(BAND_LIMITS[bands + 1, None], frames["longest"])
-    shelf, probe = np.nonzero((shortest <= longest) & ((kinds[:, None] < FACE) == (frames["kind"] < FACE)))
+    shelf, probe = np.nonzero((shortest <= longest) & (FAMILIES[kinds, None] == FAMILIES[frames["kind"]]))
     entries = np.empty(len(probe), ENTRY)
     entries["probe"], entries["odds"], entries["log_size"] = probe, worth[probe] + BY_KIND[kinds[shelf]], log_size[probe]
     entries["per_missing"], entries["per_unexpected"] = MISSING / (required[probe] + 2), UNEXPECTED / (forbidden[probe] + 10)
     largest = np.minimum(math.log(CLEAR_SIZE), np.log(longest[shelf, probe]) + log_size[probe])
-    best = entries["odds"] + LARGE_SYMBOL * largest + WORN * MOST_WEAR - CROWDED * np.log(required[probe] + 10)
+    fewest_bits = (1 - MOST_MISSING) * required[probe] - 1
+    best = entries["odds"] + LARGE_SYMBOL * largest - CROWDED * np.log(fewest_bits + 10)
     per_missing = entries["per_missing"] * np.log(np.minimum(shortest[shelf, probe], EXACT_FRAME) / 2)
-    allowance = np.minimum(best / per_missing, MOST_MISSING * required[probe] + 1).astype(np.int64)
-    shelf, probe, entries, allowance = (column[best > 0] for column in (shelf, probe, entries, allowance))
-    return Plan(probes, np.searchsorted(shelf, np.arange(SHELVES + 1)), entries, allowance, np.ascontiguousarray(probes.required[probe].T))
+    possible = best + WORN > 0
+    bounds = np.array([best, per_missing, MOST_MISSING * required[probe] + 1])[:, possible]
+    shelf, probe, entries = shelf[possible], probe[possible], entries[possible]
+    return Plan(probes, np.searchsorted(shelf, np.arange(SHELVES + 1)), entries, bounds)
 
 
 @inlined
-def _contained(plan: Plan, first: int, last: int, envelope: Array, slack: Array, passed: Array) -> int:
+def _lay_out(plan: Plan, allowance: Array, shelf: int, blocks: Array) -> int:
+    """Arrange a shelf's live entries as (block, row, lane): their words, allowance and number. Count the blocks."""
+    count = 0
+    for entry in range(plan.shelves[shelf], plan.shelves[shelf + 1]):
+        if allowance[entry] >= 0:
+            block, lane = divmod(count, LANES)
+            if lane == 0:
+                blocks[block, WORDS, :] = -1
+            for word in range(WORDS):
+                blocks[block, word, lane] = plan.probes.required[plan.entries[entry].probe, word]
+            blocks[block, WORDS, lane], blocks[block, WORDS + 1, lane] = allowance[entry], entry
+            count += 1
+    return -(-count // LANES)
+
+
+@inlined
+def _contained(blocks: Array, count: int, envelope: Array, passed: Array) -> int:
     """List the entries whose probe lies well enough within a representative's envelope, and count them.
 
     No posting has a bit that the envelope lacks, so this loses nothing that the postings would give.
     """
-    anything = False
-    for entry in range(np.uint64(first), np.uint64(last)):
-        left = plan.allowance[entry]
-        for word in range(WORDS):
-            left -= count_bits(plan.required[word, entry] & ~envelope[word])
-        slack[entry] = left
-        anything |= left >= 0
-    count = 0
-    if anything:
-        for entry in range(np.uint64(first), np.uint64(last)):
-            passed[np.uint64(count)] = entry
-            count += slack[entry] >= 0
-    return count
+    matches = 0
+    for block in range(count):
+        lanes = np.uint64(0)
+        for lane in range(LANES):
+            left = blocks[block, WORDS, lane]
+            for word in range(WORDS):
+                left -= count_bits(np.uint64(blocks[block, word, lane]) & ~envelope[word])
+            lanes |= np.uint64(left >= 0) << np.uint64(lane)
+        while lanes:
+            passed[matches] = blocks[block, WORDS + 1, lowest_bit(lanes)]
+            lanes &= lanes - np.uint64(1)
+            matches += 1
+    return matches
 
 
 @inlined
-def _add_candidates(plan: Plan, passed: Array, postings: Postings, posting: int, pages: Array, found: Array, count: int) -> int:
+def _add_candidates(plan: Plan, allowance: Array, passed: Array, postings: Postings, posting: int, pages: Array, found: Array, count: int) -> int:
     """Try a posting with the entries that its representative passed. Return the new count of candidates."""
     frame, unit = postings.frames[posting], 0.0
     log_unit = exactness = own_odds = 0.0
@@ -108,7 +130,7 @@ def _add_candidates(plan: Plan, passed: Array, postings: Postings, posting: int,
         entry, missing, unexpected, bits = plan.entries[number], 0, 0, 0
         for word in range(WORDS):
             missing += count_bits(plan.probes.required[entry.probe, word] & ~postings.signatures[posting, word])
-        if missing > plan.allowance[number]:
+        if missing > allowance[number]:
             continue
         for word in range(WORDS):
             unexpected += count_bits(plan.probes.forbidden[entry.probe, word] & postings.signatures[posting, word])
@@ -117,7 +139,7 @@ def _add_candidates(plan: Plan, passed: Array, postings: Postings, posting: int,
             unit = math.sqrt(frame.ux * frame.ux + frame.uy * frame.uy)
             log_unit = math.log(unit)
             exactness = min(log_unit, math.log(EXACT_FRAME)) - math.log(2)
-            own_odds = WORN * min(MOST_WEAR, pages[frame.page].wear) - CROWDED * math.log(bits + 10)
+            own_odds = WORN * worn(pages[frame.page].wear) - CROWDED * math.log(bits + 10)
         odds = entry.odds + own_odds + LARGE_SYMBOL * min(math.log(CLEAR_SIZE), log_unit + entry.log_size)
         odds -= entry.per_missing * exactness * missing + entry.per_unexpected * unexpected
         if odds > 0 and plan.probes.frames[entry.probe].shortest <= unit <= plan.probes.frames[entry.probe].longest:
@@ -129,27 +151,29 @@ def _add_candidates(plan: Plan, passed: Array, postings: Postings, posting: int,
 
 
 @leaf
-def _look_up(plan: Plan, postings: Postings, pages: Array, slack: Array, passed: Array, found: Array) -> tuple[int, int]:
+def _look_up(plan: Plan, allowance: Array, blocks: Array, passed: Array, postings: Postings, pages: Array, found: Array) -> tuple[int, int]:
     """Fill `found` as far as it reaches. Return the number of candidates, and of postings read."""
     count = read = 0
     for shelf in range(SHELVES):
-        first, last = plan.shelves[shelf], plan.shelves[shelf + 1]
-        for representative in range(postings.shelves[shelf], postings.shelves[shelf + 1] if last > first else 0):
-            matches = _contained(plan, first, last, postings.envelopes[representative], slack, passed)
+        used = _lay_out(plan, allowance, shelf, blocks)
+        for representative in range(postings.shelves[shelf], postings.shelves[shelf + 1] if used else 0):
+            matches = _contained(blocks, used, postings.envelopes[representative], passed)
             for posting in range(postings.starts[representative], postings.starts[representative + 1] if matches else 0):
-                count = _add_candidates(plan, passed[:matches], postings, posting, pages, found, count)
+                count = _add_candidates(plan, allowance, passed[:matches], postings, posting, pages, found, count)
                 read += 1
     return count, read
 
 
 def find_candidates(plan: Plan, shard: Shard) -> tuple[Array, int]:
     """Return the CANDIDATEs page by page, the likeliest first, and the number of postings read."""
-    postings = shard.postings
-    slack, passed = np.empty((2, len(plan.entries) + 1), np.int64)
+    postings, (best, per_missing, most) = shard.postings, plan.bounds
+    # By entry, the most bits that a candidate in this shard can lack.
+    allowance = np.floor(np.minimum((best + WORN * worn(shard.sheets.pages["wear"].max())) / per_missing, most)).astype(np.int64)
+    blocks, passed = np.zeros((len(plan.entries) // LANES + 1, WORDS + 2, LANES), np.int64), np.empty(len(plan.entries), np.int64)
     count = len(postings.frames) + 1024
     while True:
         found = np.empty(count, CANDIDATE)
-        count, read = _look_up(plan, postings, shard.sheets.pages, slack, passed, found)
+        count, read = _look_up(plan, allowance, blocks, passed, postings, shard.sheets.pages, found)
         if count <= len(found):
             break
     found = found[:count]

@@ -96,7 +96,7 @@ def _working_ink(grey: Array) -> tuple[Array, float]:
     near = slice(max(0, y - margin), y + height + margin), slice(max(0, x - margin), x + width + margin)
     grey, ink = np.ascontiguousarray(grey[near]), np.ascontiguousarray(ink[near])
     if side < WORKING_SIDES[0]:
-        zoom = -(-WORKING_SIDES[0] // side)
+        zoom = -(-WORKING_SIDES[0] // side)  # a whole number keeps equal strokes equal
         larger = find_ink(cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR), WINDOW * zoom | 1)
         unspeckled = cv2.resize(cv2.dilate(ink, np.ones((3, 3), np.uint8)), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
         return (larger & unspeckled if (larger & unspeckled).any() else unspeckled), zoom

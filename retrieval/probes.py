@@ -10,15 +10,15 @@ from indexer.arrays import Array
 from indexer.compiled import kernel
 from indexer.geometry.model import Model, signed_distance
 from indexer.parts.find import find_frames
-from indexer.parts.frames import FACE
+from indexer.parts.frames import FAMILIES
 from indexer.parts.signature import example_signatures
 from indexer.strokes.solids import solid_radius
 from indexer.strokes.vectorize import vectorize
 
 #: The example is redrawn with these longer sides, in pixels, since small strokes merge and lose corners.
-SKETCH_SIDES = (22.0, 36.0, 60.0, 100.0, 170.0)
+SKETCH_SIDES = (22.0, 38.0, 68.0, 130.0)
 #: A sketch stands for symbols up to this factor smaller or larger.
-SKETCH_RANGE = 1.7
+SKETCH_RANGE = 1.5
 #: A sketch's pen: at least this many pixels, as on a page, and at most this share of its side.
 FINEST_PEN, BOLDEST_PEN = 2.2, 0.03
 #: Ink whose depth is between a pen and this many solid radii may be a stroke on one page and solid on the next.
@@ -57,7 +57,7 @@ def _distinct(probes: Array, symmetries: Array) -> Array:
             for earlier in range(count):
                 other = probes[kept[earlier]]
                 apart = (other.x - x) ** 2 + (other.y - y) ** 2 + (other.ux - ux) ** 2 + (other.uy - uy) ** 2
-                if apart < close and other.flip * probe.flip * (a * d - b * c) > 0 and (other.kind < FACE) == (probe.kind < FACE):
+                if apart < close and other.flip * probe.flip * (a * d - b * c) > 0 and FAMILIES[other.kind] == FAMILIES[probe.kind]:
                     keep[index] = False
         kept[count] = index
         count += keep[index]

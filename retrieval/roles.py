@@ -13,7 +13,9 @@ from indexer.strokes.vectorize import Strokes, vectorize
 
 #: A piece of ink at the border is a neighbour's scrap if it has less than this share of the largest piece.
 SCRAP_SHARE = 0.3
-#: But one with a single wire is kept if it has this share besides the wire, like the far plate of a flange.
+#: With less than this share of its area it is one even in a picture that has no margin.
+CRUMB_SHARE = 0.03
+#: One with a single wire is kept if it has this share besides the wire, like the far plate of a flange.
 WIRED_SHARE = 0.08
 #: A letter is at most this share of the symbol's size.
 LETTER_SHARE = 0.45
@@ -193,8 +195,25 @@ def _paint_roles(strokes: Strokes, lines: _Lines) -> Roles:
     return Roles(picture, leads, wires, bare, _is_cut_through(lines, own & (lines.component == largest), 4 * pen + 4))
 
 
+def _crumbs(ink: Array) -> Array:
+    """Return a mask of the pieces at the border that are too small to have a shape."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    crumb = np.isin(np.arange(len(areas)), np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
+    crumb &= areas < CRUMB_SHARE * areas[1:].max()
+    crumb[0] = False
+    return np.asarray(crumb[labels])
+
+
 def assign_roles(ink: Array, pen: float) -> Roles:
     """Give every pixel of an example's mask its role."""
+    crumbs = _crumbs(ink)
+    roles = _assign(np.where(crumbs, 0, ink), pen)
+    roles.picture[crumbs] = STRAY
+    return roles
+
+
+def _assign(ink: Array, pen: float) -> Roles:
     plain = Roles(np.where(ink, BODY, PAPER).astype(np.uint8), np.empty((0, 2, 2)), np.empty(0, bool), ink != 0, False)
     sides = [side.any() for side in (ink[:2], ink[-2:], ink[:, :2], ink[:, -2:])]
     strokes = vectorize(ink, pen)

@@ -9,14 +9,14 @@ import math
 import numpy as np
 
 from indexer.arrays import Array, Record
-from indexer.compiled import inlined, leaf
+from indexer.compiled import inlined, leading_zeros, leaf, lowest_bit
 from indexer.geometry.evidence import Bench
 from indexer.geometry.fitting import edge_offset
 from indexer.geometry.line_check import foreign_line_at
 from indexer.geometry.model import BODY, LEAD, TEXT, WIRE, Model
 from indexer.geometry.placement import Placement
 from indexer.geometry.pose import place, place_normal
-from indexer.geometry.sheet import LABEL, LETTERING, WALL, Sheet, is_ink, kind_at
+from indexer.geometry.sheet import LABEL, LETTERING, WALL, Sheet, is_ink, kind_at, pixel_run
 
 #: An edge is looked for this far: pixels, or a share of the symbol's size if that is more.
 REACH_PIXELS, REACH_SHARE = 2.5, 0.07
@@ -31,24 +31,27 @@ SHORT_STRETCH, LONG_STRETCH = (0.12, 4.0), (0.4, 10.0)
 
 #: Offsets that are no distance: no edge in reach (negated if on paper), and covered by ink that is excused.
 _LOST, _COVERED = 1e3, 2e3
-_AROUND = np.array(sorted(((x, y) for x in range(-5, 6) for y in range(-5, 6) if x * x + y * y <= 26), key=lambda step: math.hypot(*step)))
+#: Pixels. How far the nearest ink or paper is looked for in every direction.
+_AROUND = 4
 
 
-@leaf
+@inlined
 def _distance_to(sheet: Sheet, ink: bool, x: float, y: float, limit: float) -> float:
-    """Return the distance to the nearest ink or paper, if that is within five pixels, or else the limit.
+    """Return the distance to the nearest ink or paper, if that is close by, or else the limit.
 
     At a corner the search along the normal can miss an edge that is right beside it.
     """
-    column, row, best = math.floor(x) + 0.5, math.floor(y) + 0.5, limit
-    for k in range(len(_AROUND)):
-        px, py = column + _AROUND[k, 0], row + _AROUND[k, 1]
-        distance = math.sqrt(max(0.0, abs(px - x) - 0.5) ** 2 + max(0.0, abs(py - y) - 0.5) ** 2)
-        if distance > best + 1.0:
+    column, best = math.floor(x), limit * limit
+    bit = column - ((column - _AROUND) & ~7)
+    for step in range(2 * _AROUND + 1):
+        row = math.floor(y) + (step + 1) // 2 * (1 - 2 * (step & 1))  # outwards, above and below in turn
+        if ((step + 1) // 2 - 1) ** 2 >= best:
             break
-        if distance < best and is_ink(sheet, px, py) == ink:
-            best = distance
-    return best
+        run = pixel_run(sheet, column - _AROUND, row, False, 2) ^ np.uint64(0 if ink else 0xFFFF)
+        right, left = lowest_bit(run >> np.uint64(bit)), leading_zeros(run << np.uint64(64 - bit))
+        if min(right, left + 1) <= _AROUND:
+            best = min(best, max(0.0, min(column + right - x, x - column + left)) ** 2 + max(0.0, row - y, y - row - 1) ** 2)
+    return math.sqrt(best)
 
 
 @leaf
@@ -71,6 +74,7 @@ def _gauge(model: Model, sheet: Sheet, placed: Placement, reach: float, foreign:
                 found.walled += walled
                 lettered = kind_at(sheet, x + nx, y + ny) & (LABEL | LETTERING) != 0
                 offset = _COVERED if blind or walled or lettered or foreign_line_at(foreign, x + nx, y + ny) >= 0 else nearest
+                found.covered += offset == _COVERED and not walled
             if nearest > ROUNDING and offset != _COVERED:
                 nearest = _distance_to(sheet, not is_ink(sheet, x, y), x, y, nearest)
         gauges[index].offset, gauges[index].nearest = offset, nearest
@@ -150,5 +154,6 @@ def check_edges(model: Model, sheet: Sheet, placed: Placement, foreign: Array, b
     found.lead_gap = reach * _worst(lead, -1.0, ROUNDING / 2, reach, short) * max(0.0, 1 - 2.5 * found.lead_missing)
     found.rewired = found.lead_missing * min(1.0, found.stubs)
     found.walled, found.blind, found.on_text = found.walled / body, found.blind / body, found.on_text / (body + leads)
+    found.covered /= body + leads
     found.wire_missing, found.text_missing = found.wire_missing / max(wires, 1), found.text_missing / max(texts, 1)
     return misfit, rough

@@ -51,6 +51,9 @@ FAULTS = (
     "odd_pen",  # logarithm of the ratio of the symbol's pen and the page's
     "boldness",  # the pen over the size
     "on_text",  # share that lies on lettering
+    # Any shape fits into hatching or a blot, whatever excuses each bit of that ink has.
+    "covered",  # share under lettering or foreign lines
+    "crowded",  # all unexplained ink in the hull, over the symbol's own
 )
 #: The faults that clutter causes as well as a different symbol does.
 CLUTTER = slice(FAULTS.index("thick"), FAULTS.index("stubs") + 1)

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.compiled import inlined, leading_zeros, leaf, lowest_bit
+from indexer.compiled import choose, inlined, leading_zeros, leaf, lowest_bit
 from indexer.geometry.model import Model
 from indexer.geometry.pose import Pose, determinant, place, place_normal, scale_of
-from indexer.geometry.sheet import Sheet, pixel_run
+from indexer.geometry.sheet import Sheet, pixel_run, worn
 
 #: How far off a proposed pose may be: pixels, plus a share of the distance from the part that proposed it.
 START_ERROR, START_ERROR_GROWTH = 1.2, 0.07
@@ -17,13 +17,13 @@ KEY_POINT_ERROR = 0.6
 #: How far off an edge may be in the end: pixels, plus a share of the symbol's size.
 FINAL_ERROR, FINAL_ERROR_SHARE = 0.9, 0.012
 #: Rounds of fitting: the edge points used, and the share of the starting error that is still allowed for.
-ROUND_POINTS = (24, 28, 40, 72)
-ROUND_ERRORS = (1.0, 0.55, 0.25, 0.1)
+ROUND_POINTS = (20, 32, 72)
+ROUND_ERRORS = (1.0, 0.45, 0.12)
 #: A point's loss is its squared distance from an edge over that of the error allowed, 1 at most. A round is
 #: given up when the loss is past this share of the points so far, and GRACE more.
-ROUND_LOSSES, GRACE = (0.24, 0.22, 0.26, 0.3), 2.2
-#: That share grows by this much for each pixel of the page's wear.
-WORN_LOSS = 0.4
+ROUND_LOSSES, GRACE = (0.19, 0.18, 0.24), 2.0
+#: That share grows by this much on a worn page.
+WORN_LOSS = 0.19
 #: The loss of a point buried in ink: a wall or a crossing line may cover it.
 BURIED_LOSS = 0.5
 #: Expected stretch, as half the logarithm of the ratio of the axes. It steadies the fit of a plain shape.
@@ -46,28 +46,28 @@ def edge_offset(sheet: Sheet, x: float, y: float, nx: float, ny: float, reach: f
     The search runs along the row or column nearest to the normal, whose pixels come as one word.
     """
     vertical = abs(ny) > abs(nx)
-    along, slope, aside = (y, ny, (0.5 + math.floor(x) - x) * nx) if vertical else (x, nx, (0.5 + math.floor(y) - y) * ny)
-    steps = min(LONGEST_REACH, int(1.2 * reach) + 1)
-    here = math.floor(along)
+    along, across = choose(vertical, y, x), choose(vertical, x, y)
+    slope, sideways = choose(vertical, ny, nx), choose(vertical, nx, ny)
+    steps, here, lane = min(LONGEST_REACH, int(1.2 * reach) + 1), math.floor(along), math.floor(across)
     first = (here - steps) & ~7
-    run = pixel_run(sheet, math.floor(x) if vertical else first, first if vertical else math.floor(y), vertical, (2 * steps + 15) >> 3)
+    run = pixel_run(sheet, choose(vertical, lane, first), choose(vertical, first, lane), vertical, (2 * steps + 15) >> 3)
     after, bit = run >> np.uint64(1), here - first
-    edges = run & ~after if slope > 0 else ~run & after  # bit k: between pixels k and k + 1
+    edges = (run ^ after) & choose(slope > 0, run, after)  # bit k: between pixels k and k + 1
     ahead, behind = lowest_bit(edges >> np.uint64(bit)), leading_zeros(edges << np.uint64(64 - bit))
     to_ahead, to_behind = here + 1 + ahead - along, along - here + behind
-    found, distance = (ahead, to_ahead) if to_ahead < to_behind else (behind, -to_behind)
-    offset = distance * slope + aside
-    lost = math.inf if run >> np.uint64(bit) & np.uint64(1) else -math.inf
-    return offset if (found < steps) & (abs(offset) <= reach) else lost
+    offset = choose(to_ahead < to_behind, to_ahead, -to_behind) * slope + (lane + 0.5 - across) * sideways
+    lost = choose(run >> np.uint64(bit) & np.uint64(1) != 0, math.inf, -math.inf)
+    return choose((min(ahead, behind) < steps) & (abs(offset) <= reach), offset, lost)
 
 
 @leaf
 def _solve(system: Array) -> None:
-    """Solve normal equations, of which the upper triangle is given. The last column becomes the solution."""
+    """Solve normal equations. The last column becomes the solution."""
     for pivot in range(UNKNOWNS):
+        reciprocal = 1 / system[pivot, pivot]
         for row in range(pivot + 1, UNKNOWNS):
-            factor = system[pivot, row] / system[pivot, pivot]
-            for column in range(row, UNKNOWNS + 1):
+            factor = system[pivot, row] * reciprocal
+            for column in range(UNKNOWNS + 1):
                 system[row, column] -= factor * system[pivot, column]
     for row in range(UNKNOWNS - 1, -1, -1):
         for column in range(row + 1, UNKNOWNS):
@@ -101,14 +101,14 @@ def refine(model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, f
     flip, count = math.copysign(1.0, determinant(pose)), 0
     lost, least_error = 0.0, FINAL_ERROR + FINAL_ERROR_SHARE * model.size * scale_of(pose) + ROUND_ERRORS[stage] * START_ERROR
     growth = ROUND_ERRORS[stage] * (START_ERROR_GROWTH + KEY_POINT_ERROR / anchor[2])
-    allowed = ROUND_LOSSES[stage] + WORN_LOSS * min(0.3, sheet.wear)
+    allowed = ROUND_LOSSES[stage] + WORN_LOSS * worn(sheet.wear)
     for seen in range(min(ROUND_POINTS[stage], len(model.scattered))):
         edge = model.scattered[seen]
         x, y = place(pose, edge.u, edge.v)
         nx, ny = place_normal(pose, edge.nu, edge.nv)
         error = least_error + growth * math.sqrt((x - anchor[0]) ** 2 + (y - anchor[1]) ** 2)
         offset = edge_offset(sheet, x + pose.swell * nx, y + pose.swell * ny, nx, ny, error)
-        lost += BURIED_LOSS if offset == math.inf else min(1.0, (offset / error) ** 2)
+        lost += choose(offset == math.inf, BURIED_LOSS, min(1.0, (offset / error) ** 2))
         if lost > GRACE + allowed * seen:
             return pose, False
         note = system[UNKNOWNS + 1 + count]
@@ -120,7 +120,10 @@ def refine(model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, f
         u, v, nx, ny, offset = note[0] / model.size, flip * note[1] / model.size, note[2], note[3], note[4]
         weight = 1 / (0.15 * note[5] ** 2 + offset * offset)
         terms = (nx, ny, nx * u + ny * v, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u, 1.0, offset)
+        for column in range(UNKNOWNS + 1):
+            note[column] = terms[column]
         for row in range(UNKNOWNS):
-            for column in range(row, UNKNOWNS + 1):
-                system[row, column] += weight * terms[row] * terms[column]
+            factor = weight * note[row]
+            for column in range(UNKNOWNS + 1):
+                system[row, column] += factor * terms[column]
     return _step(pose, model.size, system), True

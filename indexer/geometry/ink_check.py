@@ -111,8 +111,9 @@ def _gather_cells(model: Model, sheet: Sheet, placed: Placement, slack: float, f
                 amount = weight * min(1.0, 0.3 + excess / slack) * (outside >= 0)  # where a wire may run it only links blobs
                 if _is_accounted_for(foreign, kind, x + 0.5, y + 0.5, amount * (outside == 0), found):
                     continue
-                lettered = kind & (LETTERING | LABEL) != 0 or model.edges[edge].role == TEXT
-                found.filled += amount > 0.5 * weight and not lettered and _is_solid(sheet, x + 0.5, y + 0.5)
+                solid = amount > 0.5 * weight and not kind & LETTERING and _is_solid(sheet, x + 0.5, y + 0.5)
+                lettered = not solid and (kind & (LETTERING | LABEL) != 0 or model.edges[edge].role == TEXT)
+                found.filled += solid
                 bench.inked[count] = (1 + (y - 8 * first_row >> shift)) * GRID + 1 + (x - 8 * first_column >> shift)
                 cell = bench.cells[bench.inked[count]]
                 count += cell.marks == 0
@@ -130,6 +131,8 @@ def check_ink(model: Model, sheet: Sheet, placed: Placement, rough: float, forei
     """Note the faults of unexplained ink, and of solid areas that the page leaves hollow."""
     count, shift = _gather_cells(model, sheet, placed, SLACK_PIXELS + SLACK_ROUGHNESS * rough, foreign, bench, found)
     _weigh_blobs(bench, count, (1 << shift) / placed.size, SPECK * min(sheet.wear, 0.35) / placed.size, found)
+    unexplained = found.joined_inside + found.loose_inside + found.text_inside + found.crossing + found.entering
+    found.crowded = unexplained * 2 * model.size / model.perimeter
     # The first stroke of a twin's mark says more than the tenth of a label.
     found.plain, found.busy, found.filled = math.sqrt(found.plain), math.sqrt(found.busy), math.sqrt(found.filled)
     found.joined_inside, found.joined_outside = math.sqrt(found.joined_inside), math.sqrt(found.joined_outside)

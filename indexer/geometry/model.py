@@ -46,8 +46,8 @@ class Model(NamedTuple):
 
 def signed_distance(ink: Array) -> Array:
     """Return each pixel's distance from the edge of a boolean mask, negative within."""
-    outside = cv2.distanceTransform((~ink).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    inside = cv2.distanceTransform(ink.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    outside = cv2.distanceTransform((~ink).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+    inside = cv2.distanceTransform(ink.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
     return np.where(ink, 0.5 - inside, outside - 0.5).astype(np.float32)
 
 

@@ -19,8 +19,8 @@ from indexer.geometry.placement import make_placement
 from indexer.geometry.pose import Pose, stretch_of
 from indexer.geometry.sheet import Sheet
 
-#: The least score of an accepted hit, which a sum of 1 gives, and of a near miss: three times the limits.
-ACCEPTED, NEAR_MISS = 0.75, 0.25
+#: The least score of an accepted hit, which a sum of 1 gives, and of a near miss.
+ACCEPTED, NEAR_MISS = 0.75, 0.3
 #: Past this, the sum for clutter grows only as its logarithm: a whole symbol under a scrawl is still a near miss.
 CLUTTER_KNEE = 1.5
 

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.compiled import count_bits, inlined, kernel, leaf
+from indexer.compiled import choose, count_bits, inlined, kernel, leaf
 from indexer.strokes.lettering import find_labels
 from indexer.strokes.vectorize import Strokes
 
@@ -22,6 +22,8 @@ SHORTEST_WALL = 24
 #: Pens. A shorter segment is not a line that could cross a symbol.
 SHORTEST_LINE = 10
 WIDTH_SAMPLES = 7
+#: Pixels. A plot has up to the first wear, from dots and letters on its lines. A scan has the second or more.
+PLOT_WEAR, SCAN_WEAR = 0.08, 0.16
 
 LINE = np.dtype([("x0", "f4"), ("y0", "f4"), ("x1", "f4"), ("y1", "f4"), ("width", "f4")])
 DIRECTORY = np.dtype([("present", "u8"), ("before", "i4")])
@@ -43,6 +45,12 @@ class Sheet(NamedTuple):
 
 
 @inlined
+def worn(wear: float) -> float:
+    """Return how worn a page is, from 0 for a plot to 1 for a scan."""
+    return min(1.0, max(0.0, (wear - PLOT_WEAR) / (SCAN_WEAR - PLOT_WEAR)))
+
+
+@inlined
 def words_per_row(width: int) -> int:
     """Return the number of directory entries for one row of tiles."""
     return (width + 511) >> 9
@@ -56,9 +64,9 @@ def tile_number(sheet: Sheet, column: int, row: int) -> int:
     """
     across = words_per_row(sheet.width)
     on_page = (np.uint64(column >> 6) < np.uint64(across)) & (np.uint64(row) < np.uint64((sheet.height + 7) >> 3))
-    entry = sheet.directory[np.uint64((row * across + (column >> 6)) * on_page)]
+    entry = sheet.directory[np.uint64(choose(on_page, row * across + (column >> 6), np.int64(0)))]
     upto = entry.present << np.uint64(63 - (column & 63))
-    return int((entry.before + count_bits(upto)) * (on_page & (np.int64(upto) < 0)))
+    return int(choose(on_page & (np.int64(upto) < 0), entry.before + count_bits(upto), np.int64(0)))
 
 
 @inlined
@@ -81,14 +89,21 @@ def kind_at(sheet: Sheet, x: float, y: float) -> int:
 
 
 @inlined
+def _eight_pixels(sheet: Sheet, column: int, row: int, vertical: bool, ahead: int) -> np.uint64:
+    word = tile_word(sheet, (column >> 3) + ahead * (not vertical), (row >> 3) + ahead * vertical)
+    down = ((word >> np.uint64(column & 7)) & _FIRST_COLUMN) * _COLUMN_TO_TOP_BYTE >> np.uint64(56)
+    return np.uint64(choose(vertical, down, (word >> np.uint64(8 * (row & 7))) & np.uint64(255)) << np.uint64(8 * ahead))
+
+
+@inlined
 def pixel_run(sheet: Sheet, column: int, row: int, vertical: bool, tiles: int) -> np.uint64:
-    """Return a row or column of pixels as bits, lowest first, through `tiles` tiles from the one at a pixel."""
-    run = np.uint64(0)
-    for k in range(tiles):
-        word = tile_word(sheet, (column >> 3) + k * (not vertical), (row >> 3) + k * vertical)
-        down = ((word >> np.uint64(column & 7)) & _FIRST_COLUMN) * _COLUMN_TO_TOP_BYTE >> np.uint64(56)
-        along = (word >> np.uint64(8 * (row & 7))) & np.uint64(255)
-        run |= (down if vertical else along) << np.uint64(8 * k)
+    """Return a row or column of pixels as bits, lowest first, through at least `tiles` tiles from the one at a pixel."""
+    run = _eight_pixels(sheet, column, row, vertical, 0) | _eight_pixels(sheet, column, row, vertical, 1)
+    if tiles > 2:  # most searches are short, and a loop's set-up would cost more than they do
+        run |= _eight_pixels(sheet, column, row, vertical, 2)
+        if tiles > 3:
+            for ahead in range(3, tiles):
+                run |= _eight_pixels(sheet, column, row, vertical, ahead)
     return run
 
 

@@ -13,7 +13,7 @@ from indexer.arrays import Array
 from indexer.compiled import count_bits, kernel
 
 #: The share of their strokes that a part and its representative have in common, at least (Dice's measure).
-LEAST_MATCH = 0.7
+LEAST_MATCH = 0.8
 
 
 @kernel
