@@ -2,7 +2,7 @@
 
 Unlike symspot it is told each set's sizes and angles, and a resolution to work at.
 
-    python -m benchmarks.template_matching SET [KIND]      (its accuracy; KIND is the set's name by default)
+    python -m benchmarks.template_matching SET KIND [SHEETS]      (its accuracy, with the hints of KIND)
 """
 
 import sys
@@ -79,16 +79,18 @@ def scan_page(name: str, page: Array, templates: list[Array], hints: Hints) -> l
     return [(name, np.array([x, y, x + w, y + h]) / hints.reduction, score, score >= ACCEPTED) for (x, y, w, h), score in kept]
 
 
-def main(folder: Path, hints: Hints) -> None:
-    """Print the baseline's accuracy."""
+def main(folder: Path, hints: Hints, sheets: int | None) -> None:
+    """Print the baseline's accuracy on the first sheets of a set."""
+    drawings, truth = drawings_of(folder)[:sheets], read_truth(folder)
     templates = {path.stem: list(make_templates(read_grey(path), hints)) for path in examples_of(folder)}
     hits: dict[str, list[Found]] = {name: [] for name in templates}
-    for path in drawings_of(folder):
+    for path in drawings:
         page = reduced(read_grey(path), hints.reduction)
         for name in templates:
             hits[name] += scan_page(path.name, page, templates[name], hints)
-    print(as_line(score_set(read_truth(folder), hits)[0]))
+    print(as_line(score_set({path.stem: truth[path.stem] for path in drawings}, hits)[0]))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), HINTS[Path(sys.argv[-1]).name])
+    cv2.setNumThreads(1)
+    main(Path(sys.argv[1]), HINTS[sys.argv[2]], int(sys.argv[3]) if len(sys.argv) > 3 else None)

@@ -19,7 +19,7 @@ from indexer.store.shard import Shard
 from indexer.vocabulary.postings import BAND_LIMITS, BANDS, SHELVES, Postings
 from retrieval.probes import Probes
 
-BASE_ODDS = -15.4
+BASE_ODDS = -15.7
 #: For a probe: per unit of the logarithm of its required bits, and of its share of the symbol's size.
 RICH_PROBE, LARGE_PROBE = 11.3, 5.2
 #: A plain symbol has only weak probes. This share of the odds of a sketch's best probes is taken off them all.
@@ -34,7 +34,7 @@ CROWDED = 3.4
 #: For: the logarithm of the symbol's size up to CLEAR_SIZE pixels, as specks of anything look alike.
 LARGE_SYMBOL, CLEAR_SIZE = 3.8, 50.0
 #: For: a worn page, as fewer of a symbol's parts survive there.
-WORN = 5.5
+WORN = 5.9
 #: No candidate lacks more than this share of the required bits, and one more.
 MOST_MISSING = 0.32
 
@@ -54,7 +54,7 @@ class Plan(NamedTuple):
     probes: Probes
     shelves: Array  #: shelf s has entries shelves[s]:shelves[s + 1]
     entries: Array  #: ENTRY
-    bounds: Array  #: (3, entries): the best odds on an unworn page, the least cost of a missing bit, the most of those
+    allowances: Array  #: (2, entries): the most bits that a candidate can lack, on a plot and on a worn page
 
 
 def make_plan(probes: Probes, model: Model) -> Plan:
@@ -79,9 +79,9 @@ def make_plan(probes: Probes, model: Model) -> Plan:
     best = entries["odds"] + LARGE_SYMBOL * largest - CROWDED * np.log(fewest_bits + 10)
     per_missing = entries["per_missing"] * np.log(np.minimum(shortest[shelf, probe], EXACT_FRAME) / 2)
     possible = best + WORN > 0
-    bounds = np.array([best, per_missing, MOST_MISSING * required[probe] + 1])[:, possible]
+    allowances = np.floor(np.minimum([best / per_missing, (best + WORN) / per_missing], MOST_MISSING * required[probe] + 1))
     shelf, probe, entries = shelf[possible], probe[possible], entries[possible]
-    return Plan(probes, np.searchsorted(shelf, np.arange(SHELVES + 1)), entries, bounds)
+    return Plan(probes, np.searchsorted(shelf, np.arange(SHELVES + 1)), entries, np.ascontiguousarray(allowances[:, possible], np.int64))
 
 
 @inlined
@@ -151,12 +151,13 @@ def _add_candidates(plan: Plan, allowance: Array, passed: Array, postings: Posti
 
 
 @leaf
-def _look_up(plan: Plan, allowance: Array, blocks: Array, passed: Array, postings: Postings, pages: Array, found: Array) -> tuple[int, int]:
+def _look_up(plan: Plan, blocks: Array, passed: Array, postings: Postings, pages: Array, found: Array) -> tuple[int, int]:
     """Fill `found` as far as it reaches. Return the number of candidates, and of postings read."""
     count = read = 0
-    for shelf in range(SHELVES):
-        used = _lay_out(plan, allowance, shelf, blocks)
-        for representative in range(postings.shelves[shelf], postings.shelves[shelf + 1] if used else 0):
+    for shelf in range(2 * SHELVES):
+        first, last, allowance = postings.shelves[shelf], postings.shelves[shelf + 1], plan.allowances[shelf // SHELVES]
+        used = _lay_out(plan, allowance, shelf % SHELVES, blocks) if last > first else 0
+        for representative in range(first, last if used else 0):
             matches = _contained(blocks, used, postings.envelopes[representative], passed)
             for posting in range(postings.starts[representative], postings.starts[representative + 1] if matches else 0):
                 count = _add_candidates(plan, allowance, passed[:matches], postings, posting, pages, found, count)
@@ -166,14 +167,12 @@ def _look_up(plan: Plan, allowance: Array, blocks: Array, passed: Array, posting
 
 def find_candidates(plan: Plan, shard: Shard) -> tuple[Array, int]:
     """Return the CANDIDATEs page by page, the likeliest first, and the number of postings read."""
-    postings, (best, per_missing, most) = shard.postings, plan.bounds
-    # By entry, the most bits that a candidate in this shard can lack.
-    allowance = np.floor(np.minimum((best + WORN * worn(shard.sheets.pages["wear"].max())) / per_missing, most)).astype(np.int64)
+    postings = shard.postings
     blocks, passed = np.zeros((len(plan.entries) // LANES + 1, WORDS + 2, LANES), np.int64), np.empty(len(plan.entries), np.int64)
     count = len(postings.frames) + 1024
     while True:
         found = np.empty(count, CANDIDATE)
-        count, read = _look_up(plan, allowance, blocks, passed, postings, shard.sheets.pages, found)
+        count, read = _look_up(plan, blocks, passed, postings, shard.sheets.pages, found)
         if count <= len(found):
             break
     found = found[:count]

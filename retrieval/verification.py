@@ -11,7 +11,7 @@ from indexer.geometry.fitting import ROUND_POINTS, WORKSPACE, refine
 from indexer.geometry.model import Model
 from indexer.geometry.pose import POSE_FIELDS, Pose, between_frames, bounds, inverse, place, pose_in, scale_of, store_pose
 from indexer.geometry.score import ACCEPTED, score_pose
-from indexer.geometry.sheet import Sheet
+from indexer.geometry.sheet import PLOT_WEAR, Sheet
 from indexer.store.shard import Sheets, sheet_of
 
 #: A pose to try, and the page point where it is surest, with the length of the frame that gave it.
@@ -22,6 +22,8 @@ MATCH = np.dtype([*POSE_FIELDS, *((name, "f8") for name in ("x0", "y0", "x1", "y
 #: A pose is not refined further once it is this near one that was scored: pixels plus a share of the symbol's
 #: size. Near an accepted one the share is larger, as nothing better is to be had there.
 SAME_POSE_PIXELS, SAME_POSE_SHARE, SAME_HIT_SHARE = 1.0, 0.02, 0.1
+#: On a plot, of the proposals that agree to this share of the symbol's size only the likeliest is tried.
+REPEAT_SHARE = 0.08
 #: Two matches are at one place if their bodies' boxes, turned with them, overlap by this share of their union.
 SAME_PLACE = 0.3
 
@@ -37,6 +39,20 @@ def _was_scored(pose: Pose, size: float, scored: Array) -> bool:
             if apart < SAME_POSE_PIXELS + (SAME_HIT_SHARE if other.score >= ACCEPTED else SAME_POSE_SHARE) * extent:
                 return True
     return False
+
+
+@inlined
+def _is_repeat(proposal: Record, size: float, tried: Array) -> bool:
+    """Say whether a proposal falls in the same cell of poses as a recent one of its page, and remember it."""
+    scale = math.sqrt(proposal.xu**2 + proposal.yu**2)
+    band = math.floor(math.log(scale * size) / REPEAT_SHARE / 2)
+    cell = 1 + REPEAT_SHARE * math.exp(band * REPEAT_SHARE * 2)
+    key = int(proposal.xu * proposal.yv > proposal.xv * proposal.yu)
+    for value in (float(band), proposal.x / cell, proposal.y / cell, proposal.xu / scale / REPEAT_SHARE / 2 + 0.5, proposal.yu / scale / REPEAT_SHARE / 2 + 0.5):
+        key = key * 1_000_003 + math.floor(value)
+    slot = (key ^ key >> 17) & (len(tried) - 1)
+    repeat, tried[slot] = tried[slot] == key, key
+    return bool(repeat)
 
 
 @leaf
@@ -89,13 +105,16 @@ def score_proposals(model: Model, sheets: Sheets, proposals: Array, smallest: fl
     The evidence of each is copied to the rows of `evidence`, as far as it has any.
     """
     scored, system, bench = np.empty(len(proposals), MATCH), np.empty(WORKSPACE), make_bench()
+    tried = np.empty(2048, np.int64)
     count = index = 0
     while index < len(proposals):
         page, first = proposals[index].page, count
-        sheet = sheet_of(sheets, page)
+        sheet, tried[:] = sheet_of(sheets, page), -1
         while index < len(proposals) and proposals[index].page == page:
-            pose, settled = _settle(model, sheet, proposals[index], smallest, scored[first:count], system)
-            index += 1
+            proposal, index = proposals[index], index + 1
+            if sheet.wear <= PLOT_WEAR and _is_repeat(proposal, model.size, tried):
+                continue
+            pose, settled = _settle(model, sheet, proposal, smallest, scored[first:count], system)
             if settled:
                 match = scored[count]
                 store_pose(match, pose)

@@ -23,7 +23,7 @@ SHORTEST_WALL = 24
 SHORTEST_LINE = 10
 WIDTH_SAMPLES = 7
 #: Pixels. A plot has up to the first wear, from dots and letters on its lines. A scan has the second or more.
-PLOT_WEAR, SCAN_WEAR = 0.08, 0.16
+PLOT_WEAR, SCAN_WEAR = 0.09, 0.16
 
 LINE = np.dtype([("x0", "f4"), ("y0", "f4"), ("x1", "f4"), ("y1", "f4"), ("width", "f4")])
 DIRECTORY = np.dtype([("present", "u8"), ("before", "i4")])

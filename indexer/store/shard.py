@@ -8,7 +8,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.compiled import kernel
 from indexer.extraction import Extract, Source
-from indexer.geometry.sheet import Sheet
+from indexer.geometry.sheet import PLOT_WEAR, Sheet
 from indexer.vocabulary.postings import POSTING, Postings, cluster, invert, shelves_of
 
 #: A page's own measures, and where its share of each array of the shard ends.
@@ -60,10 +60,10 @@ def make_shard(extracts: Sequence[Extract]) -> Shard:
     for name in ("x", "y", "ux", "uy"):
         frames[name] = found[name]
     frames["page"] = np.repeat(np.arange(len(extracts)), [len(extract.parts.frames) for extract in extracts])
-    shelves = shelves_of(frames, found["kind"])
+    sheets = _join_sheets([extract.sheet for extract in extracts])
+    shelves = shelves_of(frames, found["kind"], (sheets.pages["wear"] > PLOT_WEAR)[frames["page"]])
     order, representatives = cluster(signatures, shelves)
     postings = invert(frames[order], signatures[order], shelves[order], representatives)
-    sheets = _join_sheets([extract.sheet for extract in extracts])
     for array in (*sheets, *postings):
         array.flags.writeable = False
     return Shard([extract.source for extract in extracts], sheets, postings)

@@ -21,7 +21,7 @@ from indexer.parts.frames import KIND_NAMES
 from indexer.parts.signature import WORDS
 from indexer.store.manifest import ShardEntry, shard_folder
 from indexer.store.shard import PAGE, Shard, Sheets, make_shard
-from indexer.vocabulary.postings import BANDS, POSTING, SHELVES, invert
+from indexer.vocabulary.postings import BANDS, POSTING, SHELVES, invert, shelf_number
 
 _CHUNK_ROWS = 1 << 20
 
@@ -41,12 +41,12 @@ def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
     postings = shard.postings
     pages = dict(zip(Source._fields, zip(*shard.sources, strict=True), strict=True)) | _columns(shard.sheets.pages)
     pages["segments"] = np.cumsum([len(page) for page in segments])
-    shelves = np.repeat(np.arange(SHELVES), np.diff(postings.shelves))
-    kinds = pa.DictionaryArray.from_arrays((shelves // BANDS).astype(np.int8), KIND_NAMES)
+    shelves = np.repeat(np.arange(2 * SHELVES), np.diff(postings.shelves))
+    kinds = pa.DictionaryArray.from_arrays((shelves % SHELVES // BANDS).astype(np.int8), KIND_NAMES)
     signatures = pa.Array.from_buffers(pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(postings.signatures)])
     return {
         "pages": pa.table(pages),
-        "representatives": pa.table({"kind": kinds, "band": shelves % BANDS, "postings": np.diff(postings.starts)}),
+        "representatives": pa.table({"worn": shelves >= SHELVES, "kind": kinds, "band": shelves % BANDS, "postings": np.diff(postings.starts)}),
         "postings": pa.table(_columns(postings.frames) | {"signature": signatures}),
     }
 
@@ -108,7 +108,7 @@ def read_shard(index: Path, entry: ShardEntry) -> Shard:
     sheets = Sheets(measures, directory, array("ink_tiles"), array("ink_kinds"), unstructured_to_structured(array("lines"), LINE))
     kinds = pc.index_in(representatives["kind"].cast(pa.string()), pa.array(KIND_NAMES)).to_numpy()
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
-    shelves = (kinds * BANDS + representatives["band"].to_numpy())[owners]
+    shelves = shelf_number(representatives["worn"].to_numpy(), kinds, representatives["band"].to_numpy())[owners]
     signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]
     return Shard(sources, sheets, invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners))

@@ -9,6 +9,7 @@ from indexer.parts.frames import KIND_NAMES, SHORTEST_VECTOR
 from indexer.vocabulary.clustering import find_representatives
 
 #: Parts are shelved by kind and by size, in bands of half an octave. The last band has no upper end.
+#: Those of worn pages, which are looked up more leniently, have a second set of SHELVES after the first.
 BANDS = 14
 SHELVES = len(KIND_NAMES) * BANDS
 #: Band b holds frame vectors from BAND_LIMITS[b] to BAND_LIMITS[b + 1] pixels long.
@@ -27,10 +28,14 @@ class Postings(NamedTuple):
     signatures: Array
 
 
-def shelves_of(frames: Array, kinds: Array) -> Array:
+def shelf_number(worn: Array, kinds: Array, bands: Array) -> Array:
+    """Return the numbers of shelves."""
+    return np.asarray(worn * SHELVES + kinds.astype(np.int64) * BANDS + bands)
+
+
+def shelves_of(frames: Array, kinds: Array, worn: Array) -> Array:
     """Return the shelf of each part."""
-    bands = np.searchsorted(BAND_LIMITS[1:], np.hypot(frames["ux"], frames["uy"]))
-    return np.asarray(kinds.astype(np.int64) * BANDS + bands)
+    return shelf_number(worn, kinds, np.searchsorted(BAND_LIMITS[1:], np.hypot(frames["ux"], frames["uy"])))
 
 
 def cluster(signatures: Array, shelves: Array) -> tuple[Array, Array]:
@@ -47,5 +52,5 @@ def invert(frames: Array, signatures: Array, shelves: Array, representatives: Ar
     """Index parts that are in the order, and have the representatives, that `cluster` gave."""
     firsts = np.flatnonzero(np.diff(representatives, prepend=-1))
     envelopes = np.bitwise_or.reduceat(signatures, firsts) if len(firsts) else signatures
-    by_shelf = np.searchsorted(shelves[firsts], np.arange(SHELVES + 1))
+    by_shelf = np.searchsorted(shelves[firsts], np.arange(2 * SHELVES + 1))
     return Postings(by_shelf, np.append(firsts, len(frames)), envelopes, frames, signatures)
