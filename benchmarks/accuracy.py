@@ -27,11 +27,18 @@ def judge(hits: list[Found], truth: Truth, name: str) -> tuple[np.ndarray, np.nd
     verdicts = []
     for drawing, corners, score, accepted in sorted(hits, key=lambda hit: -hit[2]):
         box = np.array(corners)
-        free = [(value, number) for number, value in enumerate(overlaps(box, true_boxes(truth, drawing, name))[0][0]) if (drawing, number) not in taken]
+        free = [
+            (value, number)
+            for number, value in enumerate(overlaps(box, true_boxes(truth, drawing, name))[0][0])
+            if (drawing, number) not in taken
+        ]
         value, number = max(free, default=(0.0, 0))
         if value >= LEAST_OVERLAP:
             taken.add((drawing, number))
-        if value >= LEAST_OVERLAP or not (overlaps(box, true_boxes(truth, drawing, name, alike=True))[1] >= LEAST_OVERLAP).any():
+        if (
+            value >= LEAST_OVERLAP
+            or not (overlaps(box, true_boxes(truth, drawing, name, alike=True))[1] >= LEAST_OVERLAP).any()
+        ):
             verdicts.append((-score, value >= LEAST_OVERLAP, accepted))
     _, right, accepted = np.array(sorted(verdicts)).reshape(-1, 3).T.astype(bool)
     return right, accepted
@@ -46,7 +53,9 @@ def score_set(truth: Truth, hits: dict[str, list[Found]]) -> tuple[dict[str, flo
             classes[name] = measure(right, accepted, instances)
         else:
             phantoms.append(accepted.sum())
-    means = {key: float(np.mean([row[key] for row in classes.values()])) for key in ("mAP", "precision", "recall", "F1")}
+    means = {
+        key: float(np.mean([row[key] for row in classes.values()])) for key in ("mAP", "precision", "recall", "F1")
+    }
     return means | {"phantoms": float(np.mean(phantoms or [0]))}, classes
 
 
@@ -69,9 +78,16 @@ def main() -> None:
         with symspot.connect(index) as client:
             results = {path.stem: client.search(path, near_misses=True) for path in examples_of(arguments.set)}
     zoom = arguments.dpi / 72
-    hits: dict[str, list[Found]] = {name: [(hit.drawing, [zoom * value for value in hit.box], hit.score, hit.accepted) for hit in found] for name, found in results.items()}
+    hits: dict[str, list[Found]] = {
+        name: [(hit.drawing, [zoom * value for value in hit.box], hit.score, hit.accepted) for hit in found]
+        for name, found in results.items()
+    }
     if arguments.hits:
-        rows = [{"query": name, **dict(zip(("drawing", "box", "score", "accepted"), hit, strict=True))} for name in hits for hit in hits[name]]
+        rows = [
+            {"query": name, **dict(zip(("drawing", "box", "score", "accepted"), hit, strict=True))}
+            for name in hits
+            for hit in hits[name]
+        ]
         arguments.hits.write_text("".join(json.dumps(row) + "\n" for row in rows))
     means, classes = score_set(read_truth(arguments.set), hits)
     for name in classes if arguments.per_class else ():

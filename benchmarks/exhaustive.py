@@ -30,7 +30,10 @@ def compare(path: Path, examples: list[Example]) -> list[float]:
     exhaustive = find_exhaustively(examples, extracts, shard.sheets, ACCEPTED)
     everything = time.thread_time() - started - one
     indexed = [find_matches(example, shard, Options()) for example in examples]
-    both = sum((overlaps(boxes_of(a), boxes_of(b))[0] >= LEAST_OVERLAP).any(axis=1).sum() for a, b in zip(indexed, exhaustive, strict=True))
+    both = sum(
+        (overlaps(boxes_of(a), boxes_of(b))[0] >= LEAST_OVERLAP).any(axis=1).sum()
+        for a, b in zip(indexed, exhaustive, strict=True)
+    )
     return [sum(map(len, indexed)), sum(map(len, exhaustive)), both, one, everything / len(examples)]
 
 
@@ -42,8 +45,12 @@ def main(folder: Path, every: int) -> None:
         rows = np.array(list(threads.map(lambda path: compare(path, examples), drawings_of(folder)[::every])))
     indexed, exhaustive, both = rows[:, :3].sum(axis=0)
     print(f"{len(rows)} sheets: {indexed:.0f} hits through the index, {exhaustive:.0f} exhaustively")
-    print(f"the index has {both / exhaustive:.1%} of the exhaustive hits, which have {both / indexed:.1%} of the index's")
-    print(f"CPU seconds a sheet, median: {np.median(rows[:, 3]):.2f} for one example alone, {np.median(rows[:, 4]):.2f} each for all at once")
+    print(
+        f"the index has {both / exhaustive:.1%} of the exhaustive hits, which have {both / indexed:.1%} of the index's"
+    )
+    print(
+        f"CPU seconds a sheet, median: {np.median(rows[:, 3]):.2f} for one example alone, {np.median(rows[:, 4]):.2f} each for all at once"
+    )
 
 
 if __name__ == "__main__":

@@ -37,7 +37,12 @@ def write_truth(folder: Path, truth: Truth) -> None:
     """Write `truth.json` from labels by file name."""
     classes = sorted({name for labels in truth.values() for name, _, _ in labels})
     labels = [
-        {"image_id": image, "category_id": classes.index(name), "bbox": [x0, y0, x1 - x0, y1 - y0], "iscrowd": int(alike)}
+        {
+            "image_id": image,
+            "category_id": classes.index(name),
+            "bbox": [x0, y0, x1 - x0, y1 - y0],
+            "iscrowd": int(alike),
+        }
         for image, entries in enumerate(truth.values())
         for name, (x0, y0, x1, y1), alike in entries
     ]
@@ -62,14 +67,18 @@ def drawings_of(folder: Path) -> list[Path]:
 def overlaps(boxes: Array, others: Array) -> tuple[Array, Array]:
     """Return for every pair the intersection over the union, and over the first box's area."""
     first, second = boxes.reshape(-1, 1, 4), others.reshape(1, -1, 4)
-    shared = (np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])).clip(0).prod(axis=2)
+    shared = (
+        (np.minimum(first[..., 2:], second[..., 2:]) - np.maximum(first[..., :2], second[..., :2])).clip(0).prod(axis=2)
+    )
     one, other = ((box[..., 2:] - box[..., :2]).prod(axis=2) for box in (first, second))
     return shared / np.maximum(one + other - shared, 1e-9), shared / np.maximum(one, 1e-9)
 
 
 def true_boxes(truth: Truth, drawing: str, name: str, alike: bool = False) -> Array:
     """Return the (n, 4) boxes of a class on a drawing: its instances, or its look-alikes."""
-    return np.array([box for label, box, crowd in truth.get(Path(drawing).stem, ()) if label == name and crowd == alike]).reshape(-1, 4)
+    return np.array(
+        [box for label, box, crowd in truth.get(Path(drawing).stem, ()) if label == name and crowd == alike]
+    ).reshape(-1, 4)
 
 
 def label_boxes(truth: Truth, name: str, drawings: Sequence[str], pages: Array, boxes: Array) -> tuple[Array, Array]:
@@ -77,7 +86,9 @@ def label_boxes(truth: Truth, name: str, drawings: Sequence[str], pages: Array, 
     labels, homes = np.full(len(boxes), WRONG), []
     for page, drawing in enumerate(drawings):
         here, instances = np.flatnonzero(pages == page), true_boxes(truth, drawing, name)
-        labels[here[(overlaps(boxes[here], true_boxes(truth, drawing, name, alike=True))[1] >= LEAST_OVERLAP).any(axis=1)]] = ALIKE
+        labels[
+            here[(overlaps(boxes[here], true_boxes(truth, drawing, name, alike=True))[1] >= LEAST_OVERLAP).any(axis=1)]
+        ] = ALIKE
         if len(instances):
             agreement = overlaps(boxes[here], instances)[0]
             right = agreement.max(axis=1) >= LEAST_OVERLAP

@@ -26,7 +26,14 @@ from retrieval.search import find_proposals
 from retrieval.verification import best_of_each_place, score_proposals
 
 #: The range of each circumstance's power. Noise and intricacy may only widen a limit, a loose fit only narrow it.
-POWERS = {"roughness": (0, 1.5), "size": (-1, 1), "wear": (0, 1.5), "corners": (0, 1.2), "looseness": (-1.5, 0), "length": (-1, 1)}
+POWERS = {
+    "roughness": (0, 1.5),
+    "size": (-1, 1),
+    "wear": (0, 1.5),
+    "corners": (0, 1.2),
+    "looseness": (-1.5, 0),
+    "length": (-1, 1),
+}
 #: The price of a fault's own power for departing from that of all faults. Size is cheap: it is a choice of unit.
 OWN_POWER = 0.003 * np.array([1, 0.1, 1, 1, 1, 0.3])
 #: The price of a limit for departing from 1.5 times what nearly all true instances stay under.
@@ -54,7 +61,12 @@ class Trial(NamedTuple):
     def on_sheets(self, parity: int) -> "Trial":
         """Return the trial on every second sheet."""
         kept = self.matches["page"] % 2 == parity
-        return self._replace(matches=self.matches[kept], evidence=self.evidence[kept], labels=self.labels[kept], homes=self.homes[self.homes % 2 == parity])
+        return self._replace(
+            matches=self.matches[kept],
+            evidence=self.evidence[kept],
+            labels=self.labels[kept],
+            homes=self.homes[self.homes % 2 == parity],
+        )
 
 
 def collect(folder: Path, weight: float) -> list[Trial]:
@@ -65,7 +77,9 @@ def collect(folder: Path, weight: float) -> list[Trial]:
         proposals = find_proposals(example, shard)
         evidence = np.empty(len(proposals), EVIDENCE)
         matches = score_proposals(example.model, shard.sheets, proposals, example.smallest, 0.0, evidence).copy()
-        labels, homes = label_boxes(truth, path.stem, [source.drawing for source in shard.sources], matches["page"], boxes_of(matches))
+        labels, homes = label_boxes(
+            truth, path.stem, [source.drawing for source in shard.sources], matches["page"], boxes_of(matches)
+        )
         values = evidence[: len(matches)].view(float).reshape(-1, _F + _C).astype(np.float32)
         trials.append(Trial(example.model, matches, values, labels, homes, weight / len(examples_of(folder))))
     return trials
@@ -79,7 +93,9 @@ def _terms(evidence: Array, table: Array) -> Array:
 
 def _total(terms: Array) -> Array:
     clutter = terms[:, CLUTTER].sum(axis=1, dtype=float)
-    return np.asarray(terms.sum(axis=1, dtype=float) - clutter + CLUTTER_KNEE * np.log1p(clutter / CLUTTER_KNEE)).clip(0)
+    return np.asarray(terms.sum(axis=1, dtype=float) - clutter + CLUTTER_KNEE * np.log1p(clutter / CLUTTER_KNEE)).clip(
+        0
+    )
 
 
 def ranked(trial: Trial, table: Array) -> tuple[Array, Array, Array]:
@@ -98,7 +114,12 @@ def _telling_cases(trial: Trial, table: Array) -> Array:
     true = np.flatnonzero(trial.labels >= 0)
     true = true[np.argsort(_total(_terms(trial.evidence[true], table)))]
     hits = ranked(trial, table)[0]
-    return np.concatenate([true[np.unique(trial.labels[true], return_index=True)[1]], hits[trial.labels[hits] == WRONG][: 50 + len(trial.homes)]])
+    return np.concatenate(
+        [
+            true[np.unique(trial.labels[true], return_index=True)[1]],
+            hits[trial.labels[hits] == WRONG][: 50 + len(trial.homes)],
+        ]
+    )
 
 
 def _improve(trials: list[Trial], start: Array, prior: Array, logistic: float) -> Array:
@@ -109,7 +130,11 @@ def _improve(trials: list[Trial], start: Array, prior: Array, logistic: float) -
     owner, sign = np.repeat(np.arange(len(trials)), list(map(len, cases))), 2 * true - 1.0
     counts = np.array([len(trial.homes) for trial in trials])
     # A class with few instances is weak evidence, and a common one matters to more people.
-    weights = np.array([trial.weight for trial in trials]) * np.minimum(1, (counts + 2) / 8) * np.maximum(1, counts / 20) ** 0.25
+    weights = (
+        np.array([trial.weight for trial in trials])
+        * np.minimum(1, (counts + 2) / 8)
+        * np.maximum(1, counts / 20) ** 0.25
+    )
     case_weights = logistic * (weights / (counts + 4))[owner]
     design = np.column_stack([np.ones(len(evidence), np.float32), evidence[:, _F:]])
 
@@ -130,10 +155,16 @@ def _improve(trials: list[Trial], start: Array, prior: Array, logistic: float) -
         gradient[0] += 2 * OWN_LIMIT * (table[0] - prior)
         gradient[1:] += (pull := OWN_POWER[:, None] * own / size)
         price = (OWN_POWER @ size).sum() + OWN_LIMIT * ((table[0] - prior) ** 2).sum()
-        return weights @ (1 - f1) + 2 * case_weights @ np.log1p(surprise / 2) + price, np.append(gradient, -pull.sum(axis=1))
+        return weights @ (1 - f1) + 2 * case_weights @ np.log1p(surprise / 2) + price, np.append(
+            gradient, -pull.sum(axis=1)
+        )
 
-    ranges: list[tuple[float | None, float | None]] = [(np.log(FIXED[fault]),) * 2 if fault in FIXED else (None, None) for fault in FAULTS]
-    ranges += [(0, 0) if fault in FIXED else POWERS[name] for name in CIRCUMSTANCES for fault in FAULTS] + [(None, None)] * _C
+    ranges: list[tuple[float | None, float | None]] = [
+        (np.log(FIXED[fault]),) * 2 if fault in FIXED else (None, None) for fault in FAULTS
+    ]
+    ranges += [(0, 0) if fault in FIXED else POWERS[name] for name in CIRCUMSTANCES for fault in FAULTS] + [
+        (None, None)
+    ] * _C
     return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=ranges, options={"maxiter": 120}).x)
 
 
@@ -159,7 +190,10 @@ def figures(trials: list[Trial], table: Array) -> str:
 def write(table: Array) -> None:
     """Replace the table in the product's source."""
     path = Path(limits.__file__)
-    rows = [f'    "{name}": ({float(f"{np.exp(column[0]):.2g}")}, {", ".join(f"{round(power, 2) + 0:.2f}" for power in column[1:])}),\n' for name, column in zip(FAULTS, table.T, strict=True)]
+    rows = [
+        f'    "{name}": ({float(f"{np.exp(column[0]):.2g}")}, {", ".join(f"{round(power, 2) + 0:.2f}" for power in column[1:])}),\n'
+        for name, column in zip(FAULTS, table.T, strict=True)
+    ]
     path.write_text(path.read_text().partition("LIMITS = ")[0] + "LIMITS = {\n" + "".join(rows) + "}\n")
 
 
@@ -172,8 +206,12 @@ def main() -> None:
     arguments = parser.parse_args()
     sets = {folder.name: collect(folder, 1.0) for folder in arguments.sets}
     made_up = [trial for folder in arguments.made_up for trial in collect(folder, MADE_UP_WEIGHT)]
-    halves = {name: [[trial.on_sheets(half) for trial in trials[half::2]] for half in (0, 1)] for name, trials in sets.items()}
-    on_half = fit(made_up + [trial._replace(weight=2 * trial.weight) for tuning, _ in halves.values() for trial in tuning])
+    halves = {
+        name: [[trial.on_sheets(half) for trial in trials[half::2]] for half in (0, 1)] for name, trials in sets.items()
+    }
+    on_half = fit(
+        made_up + [trial._replace(weight=2 * trial.weight) for tuning, _ in halves.values() for trial in tuning]
+    )
     on_all = fit(made_up + [trial for trials in sets.values() for trial in trials])
     print("| set | half fit, its own half | half fit, the other half | full fit, everything |\n|---|---|---|---|")
     for name, (tuning, other) in halves.items():

@@ -32,7 +32,9 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 def baseline_seconds(example: Path, pages: list[Path], hints: Hints, pixels: int) -> float:
     """Return the time that matchTemplate would take over an archive of `pixels`, decoding aside."""
     templates, greys = list(make_templates(read_grey(example), hints)), [read_grey(page) for page in pages]
-    seconds = sum(cpu_seconds(partial(scan_page, "", reduced(grey, hints.reduction), templates, hints)) for grey in greys)
+    seconds = sum(
+        cpu_seconds(partial(scan_page, "", reduced(grey, hints.reduction), templates, hints)) for grey in greys
+    )
     return seconds * pixels / sum(grey.size for grey in greys)
 
 
@@ -46,15 +48,23 @@ def main(folder: Path, hints: Hints) -> None:
         indexing = cpu_seconds(partial(symspot.build, folder / "drawings", index))
         with symspot.connect(index) as client:
             client.search(examples[0])
-            searches = np.array([np.median([cpu_seconds(partial(client.search, path)) for _ in range(3)]) for path in examples])
+            searches = np.array(
+                [np.median([cpu_seconds(partial(client.search, path)) for _ in range(3)]) for path in examples]
+            )
             stored = client.info()["bytes"]
     rng = np.random.default_rng(0)
     samples = [[drawings[number] for number in rng.choice(len(drawings), SAMPLED_PAGES)] for _ in examples]
-    ratios = [baseline_seconds(path, sample, hints, sum(sizes)) for path, sample in zip(examples, samples, strict=True)] / searches
+    ratios = [
+        baseline_seconds(path, sample, hints, sum(sizes)) for path, sample in zip(examples, samples, strict=True)
+    ] / searches
     print(f"{len(drawings)} pages; the index takes {stored / len(drawings) / 1e3:.0f} kB a page")
     print(f"indexing: {indexing / len(drawings) * 1e3:.0f} ms a page, {indexing / decoding:.1f} times decoding")
-    print(f"search, median example: {np.median(searches) * 1e3:.0f} ms, {np.median(ratios):.0f} times faster than matchTemplate")
-    print(f"search, slowest example ({examples[ratios.argmin()].stem}): {searches[ratios.argmin()] * 1e3:.0f} ms, {ratios.min():.0f} times faster")
+    print(
+        f"search, median example: {np.median(searches) * 1e3:.0f} ms, {np.median(ratios):.0f} times faster than matchTemplate"
+    )
+    print(
+        f"search, slowest example ({examples[ratios.argmin()].stem}): {searches[ratios.argmin()] * 1e3:.0f} ms, {ratios.min():.0f} times faster"
+    )
 
 
 if __name__ == "__main__":

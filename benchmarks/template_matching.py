@@ -62,7 +62,9 @@ def make_templates(example: Array, hints: Hints) -> Iterator[Array]:
                 turn[:, 2] += side // 2 - np.floor(middle)
                 turned = cv2.warpAffine(view, turn, (side, side), borderValue=255)
                 rows, columns = np.nonzero(turned < (int(turned.min()) + 255) // 2 + 30)
-                yield turned[rows.min() - RIM : rows.max() + RIM + 1, columns.min() - RIM : columns.max() + RIM + 1].copy()
+                yield turned[
+                    rows.min() - RIM : rows.max() + RIM + 1, columns.min() - RIM : columns.max() + RIM + 1
+                ].copy()
 
 
 def scan_page(name: str, page: Array, templates: list[Array], hints: Hints) -> list[Found]:
@@ -71,12 +73,17 @@ def scan_page(name: str, page: Array, templates: list[Array], hints: Hints) -> l
     for template in templates:
         response = cv2.matchTemplate(page, template, cv2.TM_CCOEFF_NORMED)
         if response.max() >= LISTED:
-            rows, columns = np.nonzero((response >= LISTED) & (response >= cv2.dilate(response, np.ones((7, 7), np.uint8))))
+            rows, columns = np.nonzero(
+                (response >= LISTED) & (response >= cv2.dilate(response, np.ones((7, 7), np.uint8)))
+            )
             height, width = (side - 2 * RIM for side in template.shape)
             boxes += [(x + RIM, y + RIM, width, height) for x, y in zip(columns.tolist(), rows.tolist(), strict=True)]
             scores += response[rows, columns].tolist()
     kept = [(boxes[number], scores[number]) for number in cv2.dnn.NMSBoxes(boxes, scores, 0.0, SAME_PLACE)]
-    return [(name, np.array([x, y, x + w, y + h]) / hints.reduction, score, score >= ACCEPTED) for (x, y, w, h), score in kept]
+    return [
+        (name, np.array([x, y, x + w, y + h]) / hints.reduction, score, score >= ACCEPTED)
+        for (x, y, w, h), score in kept
+    ]
 
 
 def main(folder: Path, hints: Hints, sheets: int | None) -> None:

@@ -69,19 +69,36 @@ def make_plan(probes: Probes, model: Model) -> Plan:
         worth[of_sketch] -= RELATIVE * np.sort(merit[of_sketch])[-3:][0]
     # Only the pairs of a shelf and a probe that could be a candidate if all went well become entries.
     kinds, bands = np.divmod(np.arange(SHELVES), BANDS)
-    shortest, longest = np.maximum(BAND_LIMITS[bands, None], frames["shortest"]), np.minimum(BAND_LIMITS[bands + 1, None], frames["longest"])
+    shortest, longest = (
+        np.maximum(BAND_LIMITS[bands, None], frames["shortest"]),
+        np.minimum(BAND_LIMITS[bands + 1, None], frames["longest"]),
+    )
     shelf, probe = np.nonzero((shortest <= longest) & (FAMILIES[kinds, None] == FAMILIES[frames["kind"]]))
     entries = np.empty(len(probe), ENTRY)
-    entries["probe"], entries["odds"], entries["log_size"] = probe, worth[probe] + BY_KIND[kinds[shelf]], log_size[probe]
-    entries["per_missing"], entries["per_unexpected"] = MISSING / (required[probe] + 2), UNEXPECTED / (forbidden[probe] + 10)
+    entries["probe"], entries["odds"], entries["log_size"] = (
+        probe,
+        worth[probe] + BY_KIND[kinds[shelf]],
+        log_size[probe],
+    )
+    entries["per_missing"], entries["per_unexpected"] = (
+        MISSING / (required[probe] + 2),
+        UNEXPECTED / (forbidden[probe] + 10),
+    )
     largest = np.minimum(math.log(CLEAR_SIZE), np.log(longest[shelf, probe]) + log_size[probe])
     fewest_bits = (1 - MOST_MISSING) * required[probe] - 1
     best = entries["odds"] + LARGE_SYMBOL * largest - CROWDED * np.log(fewest_bits + 10)
     per_missing = entries["per_missing"] * np.log(np.minimum(shortest[shelf, probe], EXACT_FRAME) / 2)
     possible = best + WORN > 0
-    allowances = np.floor(np.minimum([best / per_missing, (best + WORN) / per_missing], MOST_MISSING * required[probe] + 1))
+    allowances = np.floor(
+        np.minimum([best / per_missing, (best + WORN) / per_missing], MOST_MISSING * required[probe] + 1)
+    )
     shelf, probe, entries = shelf[possible], probe[possible], entries[possible]
-    return Plan(probes, np.searchsorted(shelf, np.arange(SHELVES + 1)), entries, np.ascontiguousarray(allowances[:, possible], np.int64))
+    return Plan(
+        probes,
+        np.searchsorted(shelf, np.arange(SHELVES + 1)),
+        entries,
+        np.ascontiguousarray(allowances[:, possible], np.int64),
+    )
 
 
 @inlined
@@ -122,7 +139,16 @@ def _contained(blocks: Array, count: int, envelope: Array, passed: Array) -> int
 
 
 @inlined
-def _add_candidates(plan: Plan, allowance: Array, passed: Array, postings: Postings, posting: int, pages: Array, found: Array, count: int) -> int:
+def _add_candidates(
+    plan: Plan,
+    allowance: Array,
+    passed: Array,
+    postings: Postings,
+    posting: int,
+    pages: Array,
+    found: Array,
+    count: int,
+) -> int:
     """Try a posting with the entries that its representative passed. Return the new count of candidates."""
     frame, unit = postings.frames[posting], 0.0
     log_unit = exactness = own_odds = 0.0
@@ -145,13 +171,20 @@ def _add_candidates(plan: Plan, allowance: Array, passed: Array, postings: Posti
         if odds > 0 and plan.probes.frames[entry.probe].shortest <= unit <= plan.probes.frames[entry.probe].longest:
             if count < len(found):
                 candidate = found[count]
-                candidate.posting, candidate.probe, candidate.page, candidate.odds = posting, entry.probe, frame.page, odds
+                candidate.posting, candidate.probe, candidate.page, candidate.odds = (
+                    posting,
+                    entry.probe,
+                    frame.page,
+                    odds,
+                )
             count += 1
     return count
 
 
 @leaf
-def _look_up(plan: Plan, blocks: Array, passed: Array, postings: Postings, pages: Array, found: Array) -> tuple[int, int]:
+def _look_up(
+    plan: Plan, blocks: Array, passed: Array, postings: Postings, pages: Array, found: Array
+) -> tuple[int, int]:
     """Fill `found` as far as it reaches. Return the number of candidates, and of postings read."""
     count = read = 0
     for shelf in range(2 * SHELVES):
@@ -159,7 +192,9 @@ def _look_up(plan: Plan, blocks: Array, passed: Array, postings: Postings, pages
         used = _lay_out(plan, allowance, shelf % SHELVES, blocks) if last > first else 0
         for representative in range(first, last if used else 0):
             matches = _contained(blocks, used, postings.envelopes[representative], passed)
-            for posting in range(postings.starts[representative], postings.starts[representative + 1] if matches else 0):
+            for posting in range(
+                postings.starts[representative], postings.starts[representative + 1] if matches else 0
+            ):
                 count = _add_candidates(plan, allowance, passed[:matches], postings, posting, pages, found, count)
                 read += 1
     return count, read
@@ -168,7 +203,10 @@ def _look_up(plan: Plan, blocks: Array, passed: Array, postings: Postings, pages
 def find_candidates(plan: Plan, shard: Shard) -> tuple[Array, int]:
     """Return the CANDIDATEs page by page, the likeliest first, and the number of postings read."""
     postings = shard.postings
-    blocks, passed = np.zeros((len(plan.entries) // LANES + 1, WORDS + 2, LANES), np.int64), np.empty(len(plan.entries), np.int64)
+    blocks, passed = (
+        np.zeros((len(plan.entries) // LANES + 1, WORDS + 2, LANES), np.int64),
+        np.empty(len(plan.entries), np.int64),
+    )
     count = len(postings.frames) + 1024
     while True:
         found = np.empty(count, CANDIDATE)
@@ -178,5 +216,9 @@ def find_candidates(plan: Plan, shard: Shard) -> tuple[Array, int]:
     found = found[:count]
     # Ties are broken by position, so that the order does not depend on what else is in the shard.
     frames = postings.frames[found["posting"]]
-    order = found["page"] * 2.0**16 - found["odds"] * 256 + (frames["x"] + 1.37 * frames["y"] + 0.11 * found["probe"]) % 997 * 1e-8
+    order = (
+        found["page"] * 2.0**16
+        - found["odds"] * 256
+        + (frames["x"] + 1.37 * frames["y"] + 0.11 * found["probe"]) % 997 * 1e-8
+    )
     return found[np.argsort(order)], read

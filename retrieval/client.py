@@ -70,7 +70,9 @@ class Client:
             angles: Only these angles, in degrees anticlockwise.
             under: Only this folder or drawing of the archive.
         """
-        options = Options(near_misses=near_misses, top=top, min_score=min_score, scale=scale, angles=angles, under=under)
+        options = Options(
+            near_misses=near_misses, top=top, min_score=min_score, scale=scale, angles=angles, under=under
+        )
         if not (shards := self._shards):
             raise UsageError("this client is closed; connect again")
         if under is not None:
@@ -79,4 +81,6 @@ class Client:
                 raise UsageError(f"no drawing of the index is under {under}; give a path within the archive")
         prepared = load_example(example, page, box)
         spread = self._threads.map if len(shards) > 1 else map
-        return collect_hits(prepared, shards, list(spread(partial(find_matches, prepared, options=options), shards)), options)
+        return collect_hits(
+            prepared, shards, list(spread(partial(find_matches, prepared, options=options), shards)), options
+        )

@@ -54,8 +54,14 @@ class Example(NamedTuple):
 
 
 def _page_of_pixels(pixels: Array) -> Page:
-    if pixels.size == 0 or pixels.dtype.kind not in "biuf" or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4))):
-        raise ExampleError(f"an array of shape {pixels.shape} is not a picture; give (height, width) or (height, width, 3 or 4)")
+    if (
+        pixels.size == 0
+        or pixels.dtype.kind not in "biuf"
+        or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4)))
+    ):
+        raise ExampleError(
+            f"an array of shape {pixels.shape} is not a picture; give (height, width) or (height, width, 3 or 4)"
+        )
     if pixels.dtype != np.uint8:
         pixels = np.nan_to_num(pixels.astype(np.float32))
         pixels = ((pixels - pixels.min()) * (255 / max(float(np.ptp(pixels)), 1e-9))).astype(np.uint8)
@@ -79,7 +85,9 @@ def _cut_out(page: Page, box: Box) -> Array:
     left, top, right, bottom = (max(0, round(value)) for value in np.multiply(box, [page.zoom_x, page.zoom_y] * 2))
     if (piece := page.grey[top:bottom, left:right]).size == 0:
         height, width = page.grey.shape
-        raise ExampleError(f"the box holds nothing of the page, which is {width / page.zoom_x:.0f} x {height / page.zoom_y:.0f} {page.unit}")
+        raise ExampleError(
+            f"the box holds nothing of the page, which is {width / page.zoom_x:.0f} x {height / page.zoom_y:.0f} {page.unit}"
+        )
     return np.ascontiguousarray(piece)
 
 
@@ -98,13 +106,17 @@ def _working_ink(grey: Array) -> tuple[Array, float]:
     if side < WORKING_SIDES[0]:
         zoom = -(-WORKING_SIDES[0] // side)  # a whole number keeps equal strokes equal
         larger = find_ink(cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_LINEAR), WINDOW * zoom | 1)
-        unspeckled = cv2.resize(cv2.dilate(ink, np.ones((3, 3), np.uint8)), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+        unspeckled = cv2.resize(
+            cv2.dilate(ink, np.ones((3, 3), np.uint8)), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST
+        )
         return (larger & unspeckled if (larger & unspeckled).any() else unspeckled), zoom
     if side > WORKING_SIDES[1]:
         shrink = WORKING_SIDES[1] / side
         size = [max(1, round(length * shrink)) for length in ink.shape[::-1]]
         smaller = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
-        return cv2.threshold(smaller, 255 * min(0.5, 0.4 * shrink * measure_pen(ink)), 255, cv2.THRESH_BINARY)[1], shrink
+        return cv2.threshold(smaller, 255 * min(0.5, 0.4 * shrink * measure_pen(ink)), 255, cv2.THRESH_BINARY)[
+            1
+        ], shrink
     return ink, 1.0
 
 
@@ -119,7 +131,9 @@ def _is_plain(model: Model) -> bool:
 def _warnings(model: Model, roles: Roles, zoom: float) -> list[str]:
     warnings = []
     if model.span / zoom < SMALL_EXAMPLE:
-        warnings.append(f"it is only {model.span / zoom:.0f} pixels across, so its details are lost; cut it from a larger or sharper copy")
+        warnings.append(
+            f"it is only {model.span / zoom:.0f} pixels across, so its details are lost; cut it from a larger or sharper copy"
+        )
     if _is_plain(model):
         warnings.append("it is just a line or a circle, which much else resembles; include more of the symbol")
     elif roles.cut_through or roles.wires.sum() > 2 * USUAL_WIRES:
@@ -139,7 +153,15 @@ def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
     smallest = float(max(SMALLEST_SYMBOL / model.span, SMALLEST_BODY / model.size, CLOSEST_STROKES / spacing))
     symmetries = find_symmetries(model)
     plan = make_plan(make_probes(roles.bare, centre, model, symmetries, smallest * model.span), model)
-    return Example(name, model, plan, symmetries, smallest, zoom * pixels_per_unit, [f"{name}: {text}" for text in _warnings(model, roles, zoom)])
+    return Example(
+        name,
+        model,
+        plan,
+        symmetries,
+        smallest,
+        zoom * pixels_per_unit,
+        [f"{name}: {text}" for text in _warnings(model, roles, zoom)],
+    )
 
 
 def load_example(source: ExampleSource, page: int | None = None, box: Box | None = None) -> Example:
@@ -149,6 +171,10 @@ def load_example(source: ExampleSource, page: int | None = None, box: Box | None
     path = "example" if isinstance(source, bytes | np.ndarray) else printable(os.fspath(source))
     try:
         picture = _read(source, page)
-        return _prepare(Path(path).name, picture.grey if box is None else _cut_out(picture, box), (picture.zoom_x * picture.zoom_y) ** 0.5)
+        return _prepare(
+            Path(path).name,
+            picture.grey if box is None else _cut_out(picture, box),
+            (picture.zoom_x * picture.zoom_y) ** 0.5,
+        )
     except (DrawingError, ExampleError) as error:
         raise ExampleError(f"{path}: {error}") from None

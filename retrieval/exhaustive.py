@@ -40,7 +40,11 @@ def make_target(model: Model) -> Target:
     blanks = np.zeros(BLANKS, FEATURE)
     for blank in blanks:
         widest = np.unravel_index(room.argmax(), room.shape)
-        blank["u"], blank["v"], blank["clearance"] = across[widest] - model.field_u, down[widest] - model.field_v, model.field["distance"][widest]
+        blank["u"], blank["v"], blank["clearance"] = (
+            across[widest] - model.field_u,
+            down[widest] - model.field_v,
+            model.field["distance"][widest],
+        )
         room = np.minimum(room, np.hypot(across - across[widest], down - down[widest]) / 2)
     for features in (points, blanks):
         features["radius"] = np.hypot(features["u"], features["v"])
@@ -52,7 +56,9 @@ def _proposals(example: Example, table: Array, page: int) -> Array:
     mirrorings = int((np.linalg.det(example.symmetries) < 0).sum())
     turns = {2: 2, 4: 4}.get(len(example.symmetries) - mirrorings, 1)
     scales = example.smallest, max(1.5 * example.smallest, min(width, height) / example.model.size)
-    regions = search_regions(target, table, root_regions(target, width, height, scales, turns, mirrorings == 0), WORST_COST)
+    regions = search_regions(
+        target, table, root_regions(target, width, height, scales, turns, mirrorings == 0), WORST_COST
+    )
     regions = regions[np.argsort(regions["cost"], kind="stable")]
     linear, proposals = np.exp(regions["scale"] + 1j * regions["angle"]), np.zeros(len(regions), PROPOSAL)
     proposals["xu"], proposals["yu"] = linear.real, linear.imag
@@ -63,7 +69,9 @@ def _proposals(example: Example, table: Array, page: int) -> Array:
     return proposals
 
 
-def find_exhaustively(examples: Sequence[Example], extracts: Sequence[Extract], sheets: Sheets, floor: float) -> list[Array]:
+def find_exhaustively(
+    examples: Sequence[Example], extracts: Sequence[Extract], sheets: Sheets, floor: float
+) -> list[Array]:
     """Return each example's MATCHes on some pages, whose Sheets are given too."""
     found: list[list[Array]] = [[] for _ in examples]
     for page, extract in enumerate(extracts):

@@ -19,7 +19,17 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 #: `page` counts within the shard, and `box` is in the file's units.
-ROW = np.dtype([("shard", "i4"), ("page", "i4"), ("box", "f8", 4), ("score", "f8"), ("angle", "f8"), ("scale", "f8"), ("mirrored", "?")])
+ROW = np.dtype(
+    [
+        ("shard", "i4"),
+        ("page", "i4"),
+        ("box", "f8", 4),
+        ("score", "f8"),
+        ("angle", "f8"),
+        ("scale", "f8"),
+        ("mirrored", "?"),
+    ]
+)
 #: A picture of a hit shows this much round it, as a share of its longer side.
 CROP_MARGIN = 0.25
 
@@ -64,14 +74,28 @@ class Hits(Sequence[Hit]):
             return Hits(self.query, self._rows[index], self._shards, self.warnings)
         shard, page, box, score, angle, scale, mirrored = self._rows[index].item()
         source: Source = self._shards[shard].sources[page]
-        return Hit(self.query, source.drawing, source.page, tuple(box.tolist()), score, score >= ACCEPTED, angle, scale, mirrored, [])
+        return Hit(
+            self.query,
+            source.drawing,
+            source.page,
+            tuple(box.tolist()),
+            score,
+            score >= ACCEPTED,
+            angle,
+            scale,
+            mirrored,
+            [],
+        )
 
     def to_arrow(self) -> "pa.Table":
         """Return a table with a column for each field of a Hit."""
         import pyarrow as pa
 
         rows = self._rows
-        sources = [self._shards[shard].sources[page] for shard, page in zip(rows["shard"].tolist(), rows["page"].tolist(), strict=True)]
+        sources = [
+            self._shards[shard].sources[page]
+            for shard, page in zip(rows["shard"].tolist(), rows["page"].tolist(), strict=True)
+        ]
         return pa.table(
             {
                 "query": pa.repeat(self.query, len(rows)),

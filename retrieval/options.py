@@ -47,7 +47,11 @@ class Options:
         """The least and the greatest scale."""
         if self.scale is None:
             return 0.0, math.inf
-        return tuple(self.scale) if isinstance(self.scale, Sequence) else (self.scale / SCALE_SLACK, self.scale * SCALE_SLACK)
+        return (
+            tuple(self.scale)
+            if isinstance(self.scale, Sequence)
+            else (self.scale / SCALE_SLACK, self.scale * SCALE_SLACK)
+        )
 
     def covers(self, drawing: str) -> bool:
         """Say whether a drawing is `under`, or is in that folder."""

@@ -47,7 +47,10 @@ def _write(canvas: Array, text: str, x: int, y: int, size: int) -> None:
 def _draw_tile(tile: Tile) -> Array:
     cell = np.full((TILE + CAPTION, TILE, 3), _GROUND, np.uint8)
     zoom = TILE / len(tile.ink)
-    cell[:TILE] = 255 - cv2.resize(tile.ink, (TILE, TILE), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)[..., None]
+    cell[:TILE] = (
+        255
+        - cv2.resize(tile.ink, (TILE, TILE), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)[..., None]
+    )
     first, last = (tile.corners * zoom + [[-2], [2]]).astype(int).tolist()
     cv2.rectangle(cell, first, last, _ACCEPTED if tile.accepted else _NEAR_MISS, 2)
     place = PurePosixPath(tile.drawing).stem + (f" p{tile.page}" if tile.page > 1 else "")
@@ -63,7 +66,13 @@ def write_contact_sheet(path: str | os.PathLike[str], sections: Sequence[tuple[s
     for (name, count, tiles), drawn in zip(sections, shown, strict=True):
         height = HEADING + math.ceil(drawn / columns) * (TILE + CAPTION + GAP)
         band = np.full((height, GAP + columns * (TILE + GAP), 3), _GROUND, np.uint8)
-        _write(band, f"{name}: {count} found" + (f", the best {drawn} shown" if drawn < count else ""), GAP, HEADING - 11, 17)
+        _write(
+            band,
+            f"{name}: {count} found" + (f", the best {drawn} shown" if drawn < count else ""),
+            GAP,
+            HEADING - 11,
+            17,
+        )
         for number, tile in enumerate(islice(tiles, drawn)):
             x, y = GAP + number % columns * (TILE + GAP), HEADING + number // columns * (TILE + CAPTION + GAP)
             band[y : y + TILE + CAPTION, x : x + TILE] = _draw_tile(tile)

@@ -30,7 +30,9 @@ SURROUND = 0.16
 
 #: A frame in the model's coordinates, mirrored if `flip` is -1. It fits page frames from `shortest` to
 #: `longest` pixels. `sketch` is the longer side of the sketch that it comes from.
-PROBE = np.dtype([(name, "f4") for name in ("x", "y", "ux", "uy", "flip", "shortest", "longest", "sketch")] + [("kind", "i4")])
+PROBE = np.dtype(
+    [(name, "f4") for name in ("x", "y", "ux", "uy", "flip", "shortest", "longest", "sketch")] + [("kind", "i4")]
+)
 
 _MARGIN = 3
 _NEVER_SOLID = 16
@@ -53,11 +55,20 @@ def _distinct(probes: Array, symmetries: Array) -> Array:
         close = (SAME_FRAME * math.hypot(probe.ux, probe.uy)) ** 2
         for k in range(len(symmetries)):
             a, b, c, d = symmetries[k, 0, 0], symmetries[k, 0, 1], symmetries[k, 1, 0], symmetries[k, 1, 1]
-            x, y, ux, uy = a * probe.x + b * probe.y, c * probe.x + d * probe.y, a * probe.ux + b * probe.uy, c * probe.ux + d * probe.uy
+            x, y, ux, uy = (
+                a * probe.x + b * probe.y,
+                c * probe.x + d * probe.y,
+                a * probe.ux + b * probe.uy,
+                c * probe.ux + d * probe.uy,
+            )
             for earlier in range(count):
                 other = probes[kept[earlier]]
                 apart = (other.x - x) ** 2 + (other.y - y) ** 2 + (other.ux - ux) ** 2 + (other.uy - uy) ** 2
-                if apart < close and other.flip * probe.flip * (a * d - b * c) > 0 and FAMILIES[other.kind] == FAMILIES[probe.kind]:
+                if (
+                    apart < close
+                    and other.flip * probe.flip * (a * d - b * c) > 0
+                    and FAMILIES[other.kind] == FAMILIES[probe.kind]
+                ):
                     keep[index] = False
         kept[count] = index
         count += keep[index]
@@ -103,7 +114,9 @@ class _Sketcher:
         probes["flip"], probes["sketch"] = np.repeat([1, 1, -1, -1], len(found)), side
         keep = _distinct(probes, self._symmetries)
         flips = probes["flip"][keep].astype(np.float64)
-        return Probes(probes[keep], *example_signatures(frames[keep], flips, strokes.segments, self._surround * zoom + origin))
+        return Probes(
+            probes[keep], *example_signatures(frames[keep], flips, strokes.segments, self._surround * zoom + origin)
+        )
 
 
 def make_probes(bare: Array, centre: Array, model: Model, symmetries: Array, smallest: float) -> Probes:

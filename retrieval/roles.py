@@ -137,7 +137,9 @@ def _is_lead(lines: _Lines, ink: Array, own: Array, index: int, side: int, pen: 
         return False
     # Level with other tips: so are a gate's inputs, but also a capacitor's plates, which are free at both ends.
     others = lines.ends[lines.free & own[:, None]] - tip
-    for other in others[(others @ outward < -pen) & (np.abs(others @ [-outward[1], outward[0]]) < -0.25 * (others @ outward))]:
+    for other in others[
+        (others @ outward < -pen) & (np.abs(others @ [-outward[1], outward[0]]) < -0.25 * (others @ outward))
+    ]:
         x, y = (tip + np.linspace(0, 1, 16)[:, None] * other).astype(int).T
         if ink[y, x].all():
             return False
@@ -184,7 +186,9 @@ def _paint_roles(strokes: Strokes, lines: _Lines) -> Roles:
     stems[:, 0] += outward * np.minimum(1, (wide + pen) / 2 / reach)[:, None]
     solid = cv2.dilate(strokes.cores, np.ones((round(wide),) * 2, np.uint8)) != 0
     kept = _paint(ink.shape, lines.ends[own], pen + 1) | solid
-    attached = _paint(ink.shape, lines.ends[own & ~np.isin(lines.ends @ [1, 1j], leads[:, 1] @ [1, 1j]).any(axis=1)], pen + 1)
+    attached = _paint(
+        ink.shape, lines.ends[own & ~np.isin(lines.ends @ [1, 1j], leads[:, 1] @ [1, 1j]).any(axis=1)], pen + 1
+    )
     picture = np.where(ink, BODY, PAPER).astype(np.uint8)
     picture[ink & _paint(ink.shape, lines.ends[text], wide) & ~kept] = TEXT
     picture[ink & _paint(ink.shape, stems[~wires], wide) & ~attached] = LEAD

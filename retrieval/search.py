@@ -34,10 +34,15 @@ def _orientations(matches: Array, example: Example, options: Options) -> tuple[A
 
     A symmetric symbol has several equal poses. The plainest allowed one is told: not mirrored, least turned.
     """
-    linear = np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 1, 2, 2) @ example.symmetries
+    linear = (
+        np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 1, 2, 2) @ example.symmetries
+    )
     mirrored = linear[..., 0, 0] * linear[..., 1, 1] < linear[..., 0, 1] * linear[..., 1, 0]
     linear[..., 0] *= np.where(mirrored, -1, 1)[..., None]
-    angles = np.degrees(np.arctan2(linear[..., 0, 1] - linear[..., 1, 0], linear[..., 0, 0] + linear[..., 1, 1])).round(1) % 360
+    angles = (
+        np.degrees(np.arctan2(linear[..., 0, 1] - linear[..., 1, 0], linear[..., 0, 0] + linear[..., 1, 1])).round(1)
+        % 360
+    )
     allowed = np.ones_like(mirrored)
     if options.angles is not None:
         allowed = (np.abs((angles[..., None] - options.angles + 180) % 360 - 180) <= ANGLE_SLACK).any(axis=2)
@@ -56,7 +61,9 @@ def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Arra
     rows["box"] = (np.stack([matches[name] for name in ("x0", "y0", "x1", "y1")], axis=1) / np.tile(zooms, 2)).round(2)
     areas = np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])
     rows["scale"] = (np.sqrt(areas / zooms.prod(axis=1)) * example.zoom).round(4)
-    rows["score"] = np.floor(matches["score"] * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # never rounded up past a threshold
+    rows["score"] = (
+        np.floor(matches["score"] * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS
+    )  # never rounded up past a threshold
     rows["angle"], rows["mirrored"], allowed = _orientations(matches, example, options)
     rows = rows[allowed & (rows["scale"] >= options.scales[0]) & (rows["scale"] <= options.scales[1])]
     return Hits(example.name, rows[np.argsort(-rows["score"], kind="stable")[: options.top]], shards, example.warnings)

@@ -21,7 +21,11 @@ MOST_THREADS = 4
 
 
 def spot_examples(
-    drawings: Path, examples: Sequence[Example], options: Options, exhaustive: bool, progress: Callable[[int, int], None]
+    drawings: Path,
+    examples: Sequence[Example],
+    options: Options,
+    exhaustive: bool,
+    progress: Callable[[int, int], None],
 ) -> tuple[list[Hits], list[Skipped]]:
     """Return the hits of each example in a file or folder, and the drawings that could not be read."""
     listing = list_archive(drawings)
@@ -40,7 +44,9 @@ def spot_examples(
             found = [find_matches(example, shard, options) for example in examples]
         # Hits need the ink for their pictures, and nothing else.
         postings = shard.postings._make(array[:0].copy() for array in shard.postings)
-        sheets = shard.sheets if any(map(len, found)) else shard.sheets._make(array[:0].copy() for array in shard.sheets)
+        sheets = (
+            shard.sheets if any(map(len, found)) else shard.sheets._make(array[:0].copy() for array in shard.sheets)
+        )
         return Shard(shard.sources, sheets, postings), found
 
     shards, found, skipped = [], [], list(listing.skipped)
@@ -57,4 +63,7 @@ def spot_examples(
         threads.shutdown(cancel_futures=True)
     if not shards:
         raise DrawingError(f"{drawings}: no drawing could be read; {skipped[-1].drawing}: {skipped[-1].reason}")
-    return [collect_hits(example, shards, matches, options) for example, matches in zip(examples, zip(*found, strict=True), strict=True)], skipped
+    return [
+        collect_hits(example, shards, matches, options)
+        for example, matches in zip(examples, zip(*found, strict=True), strict=True)
+    ], skipped

@@ -23,4 +23,7 @@ def find_symmetries(model: Model) -> Array:
     rows, columns = model.field.shape
     errors = np.abs(model.field["distance"][moved[:, 1].clip(0, rows - 1), moved[:, 0].clip(0, columns - 1)])
     errors[0] = 0
-    return maps[np.sort(errors)[:, int(0.99 * errors.shape[1])] <= SLACK_PIXELS + SLACK_PENS * model.pen + SLACK_SHARE * model.size]
+    return maps[
+        np.sort(errors)[:, int(0.99 * errors.shape[1])]
+        <= SLACK_PIXELS + SLACK_PENS * model.pen + SLACK_SHARE * model.size
+    ]

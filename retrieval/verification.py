@@ -9,7 +9,17 @@ from indexer.compiled import inlined, kernel, leaf
 from indexer.geometry.evidence import EVIDENCE, make_bench
 from indexer.geometry.fitting import ROUND_POINTS, WORKSPACE, refine
 from indexer.geometry.model import Model
-from indexer.geometry.pose import POSE_FIELDS, Pose, between_frames, bounds, inverse, place, pose_in, scale_of, store_pose
+from indexer.geometry.pose import (
+    POSE_FIELDS,
+    Pose,
+    between_frames,
+    bounds,
+    inverse,
+    place,
+    pose_in,
+    scale_of,
+    store_pose,
+)
 from indexer.geometry.score import ACCEPTED, score_pose
 from indexer.geometry.sheet import PLOT_WEAR, Sheet
 from indexer.store.shard import Sheets, sheet_of
@@ -35,7 +45,11 @@ def _was_scored(pose: Pose, size: float, scored: Array) -> bool:
         other = scored[index]
         apart = abs(other.x - pose.x) + abs(other.y - pose.y)
         if apart < SAME_POSE_PIXELS + SAME_HIT_SHARE * extent:
-            apart += (abs(other.xu - pose.xu) + abs(other.xv - pose.xv) + abs(other.yu - pose.yu) + abs(other.yv - pose.yv)) * size / 3
+            apart += (
+                (abs(other.xu - pose.xu) + abs(other.xv - pose.xv) + abs(other.yu - pose.yu) + abs(other.yv - pose.yv))
+                * size
+                / 3
+            )
             if apart < SAME_POSE_PIXELS + (SAME_HIT_SHARE if other.score >= ACCEPTED else SAME_POSE_SHARE) * extent:
                 return True
     return False
@@ -48,7 +62,13 @@ def _is_repeat(proposal: Record, size: float, tried: Array) -> bool:
     band = math.floor(math.log(scale * size) / REPEAT_SHARE / 2)
     cell = 1 + REPEAT_SHARE * math.exp(band * REPEAT_SHARE * 2)
     key = int(proposal.xu * proposal.yv > proposal.xv * proposal.yu)
-    for value in (float(band), proposal.x / cell, proposal.y / cell, proposal.xu / scale / REPEAT_SHARE / 2 + 0.5, proposal.yu / scale / REPEAT_SHARE / 2 + 0.5):
+    for value in (
+        float(band),
+        proposal.x / cell,
+        proposal.y / cell,
+        proposal.xu / scale / REPEAT_SHARE / 2 + 0.5,
+        proposal.yu / scale / REPEAT_SHARE / 2 + 0.5,
+    ):
         key = key * 1_000_003 + math.floor(value)
     slot = (key ^ key >> 17) & (len(tried) - 1)
     repeat, tried[slot] = tried[slot] == key, key
@@ -56,7 +76,9 @@ def _is_repeat(proposal: Record, size: float, tried: Array) -> bool:
 
 
 @leaf
-def _settle(model: Model, sheet: Sheet, proposal: Record, smallest: float, scored: Array, system: Array) -> tuple[Pose, bool]:
+def _settle(
+    model: Model, sheet: Sheet, proposal: Record, smallest: float, scored: Array, system: Array
+) -> tuple[Pose, bool]:
     """Refine a proposal. Say whether it came to a legible pose that is worth scoring and is not scored yet."""
     pose = pose_in(proposal)
     swell = min(0.5, max(-0.5, (sheet.pen - model.pen * scale_of(pose)) / 4))
@@ -64,7 +86,9 @@ def _settle(model: Model, sheet: Sheet, proposal: Record, smallest: float, score
     for stage in range(len(ROUND_POINTS)):
         if _was_scored(pose, model.size, scored):
             return pose, False
-        pose, survived = refine(model, sheet, pose, (proposal.anchor_x, proposal.anchor_y, proposal.anchor_size), stage, system)
+        pose, survived = refine(
+            model, sheet, pose, (proposal.anchor_x, proposal.anchor_y, proposal.anchor_size), stage, system
+        )
         if not survived:
             return pose, False
     return pose, scale_of(pose) >= 0.9 * smallest
@@ -79,9 +103,16 @@ def _overlap(model: Model, better: Record, worse: Record) -> float:
     x, y = place(back, worse.x, worse.y)
     xu, xv = back.xu * worse.xu + back.xv * worse.yu, back.xu * worse.xv + back.xv * worse.yv
     yu, yv = back.yu * worse.xu + back.yv * worse.yu, back.yu * worse.xv + back.yv * worse.yv
-    one, other = bounds(Pose(0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0), model.body), bounds(Pose(x, y, xu, xv, yu, yv, 0.0), model.body)
-    shared = max(0.0, min(one[2], other[2]) - max(one[0], other[0])) * max(0.0, min(one[3], other[3]) - max(one[1], other[1]))
-    return shared / ((one[2] - one[0]) * (one[3] - one[1]) + (other[2] - other[0]) * (other[3] - other[1]) - shared + 1e-9)
+    one, other = (
+        bounds(Pose(0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0), model.body),
+        bounds(Pose(x, y, xu, xv, yu, yv, 0.0), model.body),
+    )
+    shared = max(0.0, min(one[2], other[2]) - max(one[0], other[0])) * max(
+        0.0, min(one[3], other[3]) - max(one[1], other[1])
+    )
+    return shared / (
+        (one[2] - one[0]) * (one[3] - one[1]) + (other[2] - other[0]) * (other[3] - other[1]) - shared + 1e-9
+    )
 
 
 @kernel
@@ -99,7 +130,9 @@ def _stand_alone(model: Model, ranked: Array) -> Array:
 
 
 @kernel
-def score_proposals(model: Model, sheets: Sheets, proposals: Array, smallest: float, floor: float, evidence: Array) -> Array:
+def score_proposals(
+    model: Model, sheets: Sheets, proposals: Array, smallest: float, floor: float, evidence: Array
+) -> Array:
     """Return a MATCH for each distinct pose that the PROPOSALs settle at. They come page by page, likeliest first.
 
     The evidence of each is copied to the rows of `evidence`, as far as it has any.
@@ -146,6 +179,10 @@ def propose(candidates: Array, probes: Array, postings: Array) -> Array:
     for index, candidate in enumerate(candidates):
         probe, posting, proposal = probes[candidate.probe], postings[candidate.posting], proposals[index]
         store_pose(proposal, between_frames(probe, probe.flip, posting))
-        proposal.anchor_x, proposal.anchor_y, proposal.anchor_size = posting.x, posting.y, math.hypot(posting.ux, posting.uy)
+        proposal.anchor_x, proposal.anchor_y, proposal.anchor_size = (
+            posting.x,
+            posting.y,
+            math.hypot(posting.ux, posting.uy),
+        )
         proposal.page = posting.page
     return proposals

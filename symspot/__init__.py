@@ -31,7 +31,12 @@ __all__ = [
     "spot",
 ]
 
-_IMPORTED_ON_USE = {"Client": "retrieval.client", "Hit": "retrieval.hits", "Hits": "retrieval.hits", "Report": "indexer.pipeline.build"}
+_IMPORTED_ON_USE = {
+    "Client": "retrieval.client",
+    "Hit": "retrieval.hits",
+    "Hits": "retrieval.hits",
+    "Report": "indexer.pipeline.build",
+}
 
 
 def __getattr__(name: str) -> Any:

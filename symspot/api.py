@@ -30,7 +30,9 @@ def _quietly(done: int, total: int) -> None:
     pass
 
 
-def build(archive: Location, index: Location, *, workers: int | None = None, progress: Callable[[int, int], None] = _quietly) -> Report:
+def build(
+    archive: Location, index: Location, *, workers: int | None = None, progress: Callable[[int, int], None] = _quietly
+) -> Report:
     """Index a folder of drawings, or one drawing. An index that exists is rebuilt.
 
     Drawings that cannot be read are left out and listed in the report's `skipped`.
@@ -53,7 +55,15 @@ def connect(index: Location) -> Client:
     return Client(local_path(index))
 
 
-def spot(drawings: Location, example: ExampleSource, *, page: int | None = None, box: Box | None = None, exhaustive: bool = False, **options: Any) -> Hits:
+def spot(
+    drawings: Location,
+    example: ExampleSource,
+    *,
+    page: int | None = None,
+    box: Box | None = None,
+    exhaustive: bool = False,
+    **options: Any,
+) -> Hits:
     """Search a drawing or a folder of them without an index. The hits are those that an index gives.
 
     It takes the options of `Client.search`. `exhaustive` searches all poses instead of those that parts
@@ -64,6 +74,8 @@ def spot(drawings: Location, example: ExampleSource, *, page: int | None = None,
     from retrieval.options import Options
     from retrieval.spotting import spot_examples
 
-    [hits], skipped = spot_examples(local_path(drawings), [load_example(example, page, box)], Options(**options), exhaustive, _quietly)
+    [hits], skipped = spot_examples(
+        local_path(drawings), [load_example(example, page, box)], Options(**options), exhaustive, _quietly
+    )
     hits.warnings += [f"skipped {row.drawing}: {row.reason}" for row in skipped]
     return hits

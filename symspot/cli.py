@@ -22,19 +22,41 @@ if TYPE_CHECKING:
 
 FAILED, WRONG_USAGE, SOME_SKIPPED = 1, 2, 3
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 
 Index = Annotated[str, typer.Argument(metavar="INDEX", help="The index's folder.")]
-Examples = Annotated[list[str], typer.Argument(metavar="EXAMPLE...", help="Pictures of one symbol each, or a drawing with --box.")]
-PageOption = Annotated[int | None, typer.Option("--page", metavar="N", help="The page of EXAMPLE that shows the symbol, from 1.")]
-BoxOption = Annotated[str | None, typer.Option("--box", metavar="X0,Y0,X1,Y1", help="Where on it, from the top left: pixels, or points in a PDF.")]
+Examples = Annotated[
+    list[str], typer.Argument(metavar="EXAMPLE...", help="Pictures of one symbol each, or a drawing with --box.")
+]
+PageOption = Annotated[
+    int | None, typer.Option("--page", metavar="N", help="The page of EXAMPLE that shows the symbol, from 1.")
+]
+BoxOption = Annotated[
+    str | None,
+    typer.Option("--box", metavar="X0,Y0,X1,Y1", help="Where on it, from the top left: pixels, or points in a PDF."),
+]
 NearMisses = Annotated[bool, typer.Option("--near-misses", help="Also list doubtful hits.")]
 Top = Annotated[int | None, typer.Option("--top", metavar="N", help="Only the best N of each example.")]
-MinScore = Annotated[float | None, typer.Option("--min-score", metavar="SCORE", help="List hits from this score up, accepted or not.")]
-Scale = Annotated[str | None, typer.Option("--scale", metavar="S|MIN,MAX", help="Only these sizes, relative to the example.")]
-Angles = Annotated[str | None, typer.Option("--angles", metavar="A,B,...", help="Only these angles, in degrees anticlockwise.")]
-Under = Annotated[str | None, typer.Option("--under", metavar="PATH", help="Only this folder or drawing of the archive.")]
-Picture = Annotated[Path | None, typer.Option("--picture", metavar="FILE", help="Draw the hits as a contact sheet, PNG or JPEG.")]
+MinScore = Annotated[
+    float | None, typer.Option("--min-score", metavar="SCORE", help="List hits from this score up, accepted or not.")
+]
+Scale = Annotated[
+    str | None, typer.Option("--scale", metavar="S|MIN,MAX", help="Only these sizes, relative to the example.")
+]
+Angles = Annotated[
+    str | None, typer.Option("--angles", metavar="A,B,...", help="Only these angles, in degrees anticlockwise.")
+]
+Under = Annotated[
+    str | None, typer.Option("--under", metavar="PATH", help="Only this folder or drawing of the archive.")
+]
+Picture = Annotated[
+    Path | None, typer.Option("--picture", metavar="FILE", help="Draw the hits as a contact sheet, PNG or JPEG.")
+]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the hits.")]
 
 
@@ -45,16 +67,32 @@ def _numbers(option: str, text: str | None) -> Any:
         raise UsageError(f"{option} takes numbers separated by commas, not {text!r}") from None
 
 
-def _narrowing(near_misses: bool, top: int | None, min_score: float | None, scale: str | None, angles: str | None, under: str | None) -> dict[str, Any]:
+def _narrowing(
+    near_misses: bool,
+    top: int | None,
+    min_score: float | None,
+    scale: str | None,
+    angles: str | None,
+    under: str | None,
+) -> dict[str, Any]:
     scales = _numbers("--scale", scale)
     scales = scales[0] if scales and len(scales) == 1 else scales
-    return {"near_misses": near_misses, "top": top, "min_score": min_score, "scale": scales, "angles": _numbers("--angles", angles), "under": under}
+    return {
+        "near_misses": near_misses,
+        "top": top,
+        "min_score": min_score,
+        "scale": scales,
+        "angles": _numbers("--angles", angles),
+        "under": under,
+    }
 
 
 def _summary(hits: "Hits") -> str:
     accepted = [(hit.drawing, hit.page) for hit in hits if hit.accepted]
     found = f"{counted(len(accepted), 'hit')} on {counted(len(set(accepted)), 'page')}" if accepted else "no hits"
-    return f"{hits.query}: {found}" + (f", {counted(len(hits) - len(accepted), 'near miss')}" if len(hits) > len(accepted) else "")
+    return f"{hits.query}: {found}" + (
+        f", {counted(len(hits) - len(accepted), 'near miss')}" if len(hits) > len(accepted) else ""
+    )
 
 
 def _show(results: Sequence["Hits"], form: Format, picture: Path | None, near_misses: bool) -> None:
@@ -95,7 +133,10 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback(invoke_without_command=True)
-def overview(context: typer.Context, _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False) -> None:
+def overview(
+    context: typer.Context,
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")] = False,
+) -> None:
     """Find every instance of a symbol in an archive of technical drawings, from one example.
 
     \b
@@ -112,7 +153,9 @@ def overview(context: typer.Context, _: Annotated[bool, typer.Option("--version"
 
 @app.command()
 def index(
-    archive: Annotated[str, typer.Argument(metavar="ARCHIVE", help="A folder of PNG, JPEG, TIFF and PDF drawings, or one drawing.")],
+    archive: Annotated[
+        str, typer.Argument(metavar="ARCHIVE", help="A folder of PNG, JPEG, TIFF and PDF drawings, or one drawing.")
+    ],
     index: Index,
     workers: Annotated[int | None, typer.Option(metavar="N", help="Processes to use; by default one a core.")] = None,
 ) -> None:
@@ -128,7 +171,9 @@ def index(
     with progress_bar("Indexing") as progress:
         report = api.build(archive, index, workers=workers, progress=progress)
     others = f"; left out {counted(report.other_files, 'file')} of other kinds" if report.other_files else ""
-    say(f"Indexed {counted(report.pages, 'page')} of {counted(report.drawings, 'drawing')} in {time.monotonic() - started:.1f} s{others}.")
+    say(
+        f"Indexed {counted(report.pages, 'page')} of {counted(report.drawings, 'drawing')} in {time.monotonic() - started:.1f} s{others}."
+    )
     _finish(report.skipped)
 
 
@@ -155,7 +200,11 @@ def search(
       symspot search drawings.idx plan.pdf --page 2 --box 410,220,440,245
       symspot search drawings.idx valve.png --under site-a --format csv > valves.csv
     """
-    options = {"page": page, "box": _numbers("--box", box), **_narrowing(near_misses, top, min_score, scale, angles, under)}
+    options = {
+        "page": page,
+        "box": _numbers("--box", box),
+        **_narrowing(near_misses, top, min_score, scale, angles, under),
+    }
     _start_search(picture)
     with api.connect(index) as client:
         _show([client.search(example, **options) for example in examples], form, picture, near_misses)
@@ -165,7 +214,9 @@ def search(
 def spot(
     drawings: Annotated[str, typer.Argument(metavar="DRAWINGS", help="A drawing, or a folder of them.")],
     examples: Examples,
-    exhaustive: Annotated[bool, typer.Option("--exhaustive", help="Try all poses: slower, for badly damaged sheets.")] = False,
+    exhaustive: Annotated[
+        bool, typer.Option("--exhaustive", help="Try all poses: slower, for badly damaged sheets.")
+    ] = False,
     page: PageOption = None,
     box: BoxOption = None,
     near_misses: NearMisses = False,
@@ -198,7 +249,9 @@ def spot(
 
 
 @app.command()
-def info(index: Index, form: Annotated[Literal["table", "json"], typer.Option("--format", help="How to print it.")] = "table") -> None:
+def info(
+    index: Index, form: Annotated[Literal["table", "json"], typer.Option("--format", help="How to print it.")] = "table"
+) -> None:
     """Say what an index holds.
 
     \b
@@ -217,7 +270,9 @@ def info(index: Index, form: Annotated[Literal["table", "json"], typer.Option("-
 
 
 @app.command()
-def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it all.")] = Path("symspot-demo")) -> None:
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it all.")] = Path("symspot-demo"),
+) -> None:
     """Draw a small archive, index it and search it.
 
     \b
@@ -232,7 +287,9 @@ def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to 
     folder.mkdir(parents=True, exist_ok=True)
     marker.touch()
     drawn = draw_archive(folder / "archive", folder / "examples")
-    say(f"Drew {folder / 'archive'} with " + ", ".join(f"{count} of {path.name}" for path, count in drawn.items()) + ".")
+    say(
+        f"Drew {folder / 'archive'} with " + ", ".join(f"{count} of {path.name}" for path, count in drawn.items()) + "."
+    )
     index(str(folder / "archive"), str(folder / "index"))
     search(str(folder / "index"), [str(path) for path in drawn], picture=folder / "hits.png")
 

@@ -38,7 +38,31 @@ MEAN_PIXELS, MEAN_SHARE = 0.7, 0.04
 FEATURE = np.dtype([(name, "f8") for name in ("u", "v", "radius", "direction", "clearance")])
 #: The poses within `dx`, `dy`, `turn` and `growth` of a middle one. `scale` and `growth` are
 #: logarithms; `size` and `grown` are what they stand for, and `cosine` and `sine` include the size.
-REGION = np.dtype([*((name, "f8") for name in ("x", "y", "angle", "scale", "dx", "dy", "turn", "growth", "flip", "cosine", "sine", "size", "grown")), ("matchable", "u8"), ("lost", "i8"), ("cost", "f8")])
+REGION = np.dtype(
+    [
+        *(
+            (name, "f8")
+            for name in (
+                "x",
+                "y",
+                "angle",
+                "scale",
+                "dx",
+                "dy",
+                "turn",
+                "growth",
+                "flip",
+                "cosine",
+                "sine",
+                "size",
+                "grown",
+            )
+        ),
+        ("matchable", "u8"),
+        ("lost", "i8"),
+        ("cost", "f8"),
+    ]
+)
 
 _STEP = math.pi / DIRECTIONS
 #: Distances are kept as bytes: 8 times the square root, rounded down. This table gives them back.
@@ -65,7 +89,9 @@ def distance_table(segments: Array, width: int, height: int) -> Array:
         alike = np.abs((np.arctan2(dy, dx) - direction * _STEP + math.pi / 2) % math.pi - math.pi / 2) <= slack
         paper = cv2.polylines(np.ones((height, width), np.uint8), list(ends[alike].astype(np.int32)), False, 0)
         distances = cv2.distanceTransform(paper, cv2.DIST_L2, cv2.DIST_MASK_3)
-        planes.append(cv2.convertScaleAbs(cv2.sqrt(cv2.min(distances, 1e4, dst=distances), dst=distances), alpha=8, beta=-0.49))
+        planes.append(
+            cv2.convertScaleAbs(cv2.sqrt(cv2.min(distances, 1e4, dst=distances), dst=distances), alpha=8, beta=-0.49)
+        )
     return np.asarray(cv2.merge(planes))
 
 
@@ -85,7 +111,10 @@ def _derive(region: Record) -> None:
 def _place(feature: Record, region: Record, table: Array) -> tuple[int, int]:
     """Return the pixel under a feature at the middle pose. Off the page, the nearest on it is no farther from ink."""
     v = region.flip * feature.v
-    x, y = region.x + region.cosine * feature.u - region.sine * v, region.y + region.sine * feature.u + region.cosine * v
+    x, y = (
+        region.x + region.cosine * feature.u - region.sine * v,
+        region.y + region.sine * feature.u + region.cosine * v,
+    )
     return min(table.shape[0] - 1, max(0, int(y))), min(table.shape[1] - 1, max(0, int(x)))
 
 
@@ -105,7 +134,10 @@ def _may_match(target: Target, table: Array, region: Record) -> bool:
     shift, spread = math.sqrt(region.dx**2 + region.dy**2), scale * (grown - 1 + grown * region.turn)
     usual = MEAN_PIXELS + MEAN_SHARE * tempered(target.radius * scale)
     turned = round(region.angle / _STEP) + 4 * DIRECTIONS
-    error, spare = ERROR_PIXELS + ERROR_SHARE * tempered(target.radius * scale * grown), int(UNMATCHED * len(target.points))
+    error, spare = (
+        ERROR_PIXELS + ERROR_SHARE * tempered(target.radius * scale * grown),
+        int(UNMATCHED * len(target.points)),
+    )
     waiting, region.cost = region.matchable, 0.0
     while waiting:
         number = lowest_bit(waiting)
@@ -130,7 +162,9 @@ def _may_match(target: Target, table: Array, region: Record) -> bool:
 def _halve(target: Target, first: Record, second: Record) -> bool:
     """Split two copies of a region along the dimension that moves points most, unless it is small enough."""
     radius = target.radius * first.size
-    if math.sqrt(first.dx**2 + first.dy**2) + radius * (first.turn + first.growth) <= FINEST_PIXELS + FINEST_SHARE * tempered(radius):
+    if math.sqrt(first.dx**2 + first.dy**2) + radius * (
+        first.turn + first.growth
+    ) <= FINEST_PIXELS + FINEST_SHARE * tempered(radius):
         return False
     widest = max(0.7 * first.dx, 0.7 * first.dy, radius * first.turn, radius * first.growth)
     if widest == 0.7 * first.dx:
@@ -172,7 +206,9 @@ def search_regions(target: Target, table: Array, roots: Array, worst: float) -> 
                 depth += 1
                 continue
             for blank in target.blanks:
-                inked = _DISTANCES[_nearest_ink(blank, stack[depth], table)] < blank.clearance * stack[depth].size / 2 - 1
+                inked = (
+                    _DISTANCES[_nearest_ink(blank, stack[depth], table)] < blank.clearance * stack[depth].size / 2 - 1
+                )
                 stack[depth].cost += inked / len(target.blanks)
             if count == len(found):
                 found = np.concatenate((found, found))
@@ -181,14 +217,20 @@ def search_regions(target: Target, table: Array, roots: Array, worst: float) -> 
     return found[:count]
 
 
-def root_regions(target: Target, width: int, height: int, scales: tuple[float, float], turns: int, mirrored: bool) -> Array:
+def root_regions(
+    target: Target, width: int, height: int, scales: tuple[float, float], turns: int, mirrored: bool
+) -> Array:
     """Cover all poses with regions narrow enough in angle to keep each point in one direction.
 
     Only 1 / `turns` of the angles is covered, for an example that looks the same when turned by that.
     """
     bands = max(1, math.ceil(2 * math.log2(scales[1] / scales[0])))
     growth = math.log(scales[1] / scales[0]) / bands / 2
-    grid = np.meshgrid(math.log(scales[0]) + growth * (1 + 2 * np.arange(bands)), _STEP * np.arange(2 * DIRECTIONS // turns), [1, -1][: 1 + mirrored])
+    grid = np.meshgrid(
+        math.log(scales[0]) + growth * (1 + 2 * np.arange(bands)),
+        _STEP * np.arange(2 * DIRECTIONS // turns),
+        [1, -1][: 1 + mirrored],
+    )
     roots = np.zeros(grid[0].size, REGION)
     roots["scale"], roots["angle"], roots["flip"] = (axis.ravel() for axis in grid)
     roots["x"] = roots["dx"] = width / 2

@@ -50,12 +50,16 @@ def _distance_to(sheet: Sheet, ink: bool, x: float, y: float, limit: float) -> f
         run = pixel_run(sheet, column - _AROUND, row, False, 2) ^ np.uint64(0 if ink else 0xFFFF)
         right, left = lowest_bit(run >> np.uint64(bit)), leading_zeros(run << np.uint64(64 - bit))
         if min(right, left + 1) <= _AROUND:
-            best = min(best, max(0.0, min(column + right - x, x - column + left)) ** 2 + max(0.0, row - y, y - row - 1) ** 2)
+            best = min(
+                best, max(0.0, min(column + right - x, x - column + left)) ** 2 + max(0.0, row - y, y - row - 1) ** 2
+            )
     return math.sqrt(best)
 
 
 @leaf
-def _gauge(model: Model, sheet: Sheet, placed: Placement, reach: float, foreign: Array, gauges: Array, found: Record) -> None:
+def _gauge(
+    model: Model, sheet: Sheet, placed: Placement, reach: float, foreign: Array, gauges: Array, found: Record
+) -> None:
     """Fill in each point's `offset` and `nearest`, and count those that are blind, walled or on text."""
     pose = placed.pose
     for index, edge in enumerate(model.edges):
@@ -73,7 +77,11 @@ def _gauge(model: Model, sheet: Sheet, placed: Placement, reach: float, foreign:
                 found.blind += blind
                 found.walled += walled
                 lettered = kind_at(sheet, x + nx, y + ny) & (LABEL | LETTERING) != 0
-                offset = _COVERED if blind or walled or lettered or foreign_line_at(foreign, x + nx, y + ny) >= 0 else nearest
+                offset = (
+                    _COVERED
+                    if blind or walled or lettered or foreign_line_at(foreign, x + nx, y + ny) >= 0
+                    else nearest
+                )
                 found.covered += offset == _COVERED and not walled
             if nearest > ROUNDING and offset != _COVERED:
                 nearest = _distance_to(sheet, not is_ink(sheet, x, y), x, y, nearest)
@@ -84,7 +92,11 @@ def _gauge(model: Model, sheet: Sheet, placed: Placement, reach: float, foreign:
 def _width_and_shift(one: Record, other: Record) -> tuple[float, float]:
     """Return how much ink a stroke has gained on each side, and how far it moved towards side `one`."""
     if abs(one.offset) < _LOST and abs(other.offset) < _LOST:
-        width, shift, nearest = (one.offset + other.offset) / 2, (one.offset - other.offset) / 2, max(one.nearest, other.nearest)
+        width, shift, nearest = (
+            (one.offset + other.offset) / 2,
+            (one.offset - other.offset) / 2,
+            max(one.nearest, other.nearest),
+        )
     else:
         width, shift, nearest = one.offset * (one.offset != _COVERED), 0.0, one.nearest
     return math.copysign(max(ROUNDING / 2, min(abs(width), nearest)), width) if abs(width) > ROUNDING else width, shift
@@ -109,13 +121,17 @@ def _worst(series: Array, sign: float, start: float, span: float, length: int) -
     """Return the same over the worst `length` points in a row."""
     total = worst = 0.0
     for k in range(len(series)):
-        total += _ramp(sign * series[k], start, span) - (_ramp(sign * series[k - length], start, span) if k >= length else 0.0)
+        total += _ramp(sign * series[k], start, span) - (
+            _ramp(sign * series[k - length], start, span) if k >= length else 0.0
+        )
         worst = max(worst, total)
     return worst / length
 
 
 @leaf
-def check_edges(model: Model, sheet: Sheet, placed: Placement, foreign: Array, bench: Bench, found: Record) -> tuple[float, float]:
+def check_edges(
+    model: Model, sheet: Sheet, placed: Placement, foreign: Array, bench: Bench, found: Record
+) -> tuple[float, float]:
     """Note the faults of the edges. Return their mean distance from the page's, and the mean error in width."""
     reach = max(REACH_PIXELS, REACH_SHARE * placed.size)
     _gauge(model, sheet, placed, reach, foreign, bench.gauges, found)
@@ -130,7 +146,11 @@ def check_edges(model: Model, sheet: Sheet, placed: Placement, foreign: Array, b
             widths[body], shifts[body] = width, abs(shift)
             body += 1
             if abs(gauge.offset) < _LOST:
-                misfit, rough, seen = misfit + min(abs(gauge.offset), 2 * placed.tolerance), rough + min(abs(width), placed.tolerance), seen + 1
+                misfit, rough, seen = (
+                    misfit + min(abs(gauge.offset), 2 * placed.tolerance),
+                    rough + min(abs(width), placed.tolerance),
+                    seen + 1,
+                )
         elif edge.role == LEAD:
             lead_widths[leads] = width
             leads += 1

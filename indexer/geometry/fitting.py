@@ -50,7 +50,9 @@ def edge_offset(sheet: Sheet, x: float, y: float, nx: float, ny: float, reach: f
     slope, sideways = choose(vertical, ny, nx), choose(vertical, nx, ny)
     steps, here, lane = min(LONGEST_REACH, int(1.2 * reach) + 1), math.floor(along), math.floor(across)
     first = (here - steps) & ~7
-    run = pixel_run(sheet, choose(vertical, lane, first), choose(vertical, first, lane), vertical, (2 * steps + 15) >> 3)
+    run = pixel_run(
+        sheet, choose(vertical, lane, first), choose(vertical, first, lane), vertical, (2 * steps + 15) >> 3
+    )
     after, bit = run >> np.uint64(1), here - first
     edges = (run ^ after) & choose(slope > 0, run, after)  # bit k: between pixels k and k + 1
     ahead, behind = lowest_bit(edges >> np.uint64(bit)), leading_zeros(edges << np.uint64(64 - bit))
@@ -93,13 +95,18 @@ def _step(pose: Pose, size: float, system: Array) -> Pose:
 
 
 @leaf
-def refine(model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, float], stage: int, system: Array) -> tuple[Pose, bool]:
+def refine(
+    model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, float], stage: int, system: Array
+) -> tuple[Pose, bool]:
     """Do one round of fitting, and say whether the pose survived it.
 
     `anchor` is where on the page the pose is surest, and the length of the frame that it came from.
     """
     flip, count = math.copysign(1.0, determinant(pose)), 0
-    lost, least_error = 0.0, FINAL_ERROR + FINAL_ERROR_SHARE * model.size * scale_of(pose) + ROUND_ERRORS[stage] * START_ERROR
+    lost, least_error = (
+        0.0,
+        FINAL_ERROR + FINAL_ERROR_SHARE * model.size * scale_of(pose) + ROUND_ERRORS[stage] * START_ERROR,
+    )
     growth = ROUND_ERRORS[stage] * (START_ERROR_GROWTH + KEY_POINT_ERROR / anchor[2])
     allowed = ROUND_LOSSES[stage] + WORN_LOSS * worn(sheet.wear)
     for seen in range(min(ROUND_POINTS[stage], len(model.scattered))):

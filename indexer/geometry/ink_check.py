@@ -27,7 +27,9 @@ _INKED, _TOUCHES, _LEAVES = 1, 2, 4
 
 
 @inlined
-def _add_blob(inside: float, outside: float, lettered: float, marks: int, diagonal: float, speck: float, found: Record) -> None:
+def _add_blob(
+    inside: float, outside: float, lettered: float, marks: int, diagonal: float, speck: float, found: Record
+) -> None:
     text = min(1.0, lettered / LETTERED_SHARE / (inside + outside + 1e-9))
     found.text_inside += inside * text
     counted = (1 - text) * max(0.0, 1 - speck / (inside + outside + 1e-9))
@@ -67,13 +69,20 @@ def _weigh_blobs(bench: Bench, count: int, cell_size: float, speck: float, found
                         marks |= cells[neighbour].marks
                         cells[neighbour].marks, stack[size] = 0, neighbour
                         size += 1
-        _add_blob(inside, outside, lettered, marks, cell_size * math.hypot(right - left + 1, bottom - top + 1), speck, found)
+        _add_blob(
+            inside, outside, lettered, marks, cell_size * math.hypot(right - left + 1, bottom - top + 1), speck, found
+        )
 
 
 @inlined
 def _is_solid(sheet: Sheet, x: float, y: float) -> bool:
     step = 0.6 * sheet.pen + 0.7
-    return is_ink(sheet, x - step, y - step) and is_ink(sheet, x + step, y + step) and is_ink(sheet, x - step, y + step) and is_ink(sheet, x + step, y - step)
+    return (
+        is_ink(sheet, x - step, y - step)
+        and is_ink(sheet, x + step, y + step)
+        and is_ink(sheet, x - step, y + step)
+        and is_ink(sheet, x + step, y - step)
+    )
 
 
 @inlined
@@ -89,7 +98,9 @@ def _is_accounted_for(foreign: Array, kind: int, x: float, y: float, inside: flo
 
 
 @leaf
-def _gather_cells(model: Model, sheet: Sheet, placed: Placement, slack: float, foreign: Array, bench: Bench, found: Record) -> tuple[int, int]:
+def _gather_cells(
+    model: Model, sheet: Sheet, placed: Placement, slack: float, foreign: Array, bench: Bench, found: Record
+) -> tuple[int, int]:
     """Put the unexplained pixels on the grid. Return the cells used, and the binary logarithm of their side."""
     left, top, right, bottom = placed.window
     first_column, first_row, shift, count = max(0, int(left)) >> 3, max(0, int(top)) >> 3, 0, 0
@@ -108,7 +119,9 @@ def _gather_cells(model: Model, sheet: Sheet, placed: Placement, slack: float, f
                 excess = distance - slack - bench.gauges[edge].shift
                 if excess <= 0 or abs(outside) > placed.band:
                     continue
-                amount = weight * min(1.0, 0.3 + excess / slack) * (outside >= 0)  # where a wire may run it only links blobs
+                amount = (
+                    weight * min(1.0, 0.3 + excess / slack) * (outside >= 0)
+                )  # where a wire may run it only links blobs
                 if _is_accounted_for(foreign, kind, x + 0.5, y + 0.5, amount * (outside == 0), found):
                     continue
                 solid = amount > 0.5 * weight and not kind & LETTERING and _is_solid(sheet, x + 0.5, y + 0.5)
@@ -117,7 +130,9 @@ def _gather_cells(model: Model, sheet: Sheet, placed: Placement, slack: float, f
                 bench.inked[count] = (1 + (y - 8 * first_row >> shift)) * GRID + 1 + (x - 8 * first_column >> shift)
                 cell = bench.cells[bench.inked[count]]
                 count += cell.marks == 0
-                cell.marks |= _INKED | _TOUCHES * (excess < 0.8) | _LEAVES * ((placed.band - outside) * placed.scale < 1.2)
+                cell.marks |= (
+                    _INKED | _TOUCHES * (excess < 0.8) | _LEAVES * ((placed.band - outside) * placed.scale < 1.2)
+                )
                 amount *= 1.5 - outside / placed.band if outside > 0 else 1.0
                 cell.inside += amount * (outside == 0)
                 cell.outside += amount * (outside > 0)
@@ -127,7 +142,9 @@ def _gather_cells(model: Model, sheet: Sheet, placed: Placement, slack: float, f
 
 
 @leaf
-def check_ink(model: Model, sheet: Sheet, placed: Placement, rough: float, foreign: Array, bench: Bench, found: Record) -> None:
+def check_ink(
+    model: Model, sheet: Sheet, placed: Placement, rough: float, foreign: Array, bench: Bench, found: Record
+) -> None:
     """Note the faults of unexplained ink, and of solid areas that the page leaves hollow."""
     count, shift = _gather_cells(model, sheet, placed, SLACK_PIXELS + SLACK_ROUGHNESS * rough, foreign, bench, found)
     _weigh_blobs(bench, count, (1 << shift) / placed.size, SPECK * min(sheet.wear, 0.35) / placed.size, found)

@@ -91,7 +91,9 @@ def _edge_points(roles: Array, distance: Array, size: float, pen: float) -> tupl
     across = (points - depths[:, None] * normals) @ [1, 1j]
     gaps = np.abs(across.astype(np.complex64)[:, None] - (points @ [1, 1j]).astype(np.complex64))
     opposite = gaps.argmin(axis=1)
-    paired = (gaps.min(axis=1) <= spacing + 1) & ((normals * normals[opposite]).sum(axis=1) < -0.7) & (depths <= 2.5 * pen)
+    paired = (
+        (gaps.min(axis=1) <= spacing + 1) & ((normals * normals[opposite]).sum(axis=1) < -0.7) & (depths <= 2.5 * pen)
+    )
     edges["opposite"] = np.where(paired, opposite, np.arange(len(edges)))
     return edges, spacing
 
@@ -113,13 +115,17 @@ def _outside(body_hull: Array, leads: Array, wires: Array, shape: tuple[int, ...
         onward = tip + (tip - root) / np.hypot(*(tip - root)) * max(shape)
         cv2.line(wired, root.astype(int).tolist(), onward.astype(int).tolist(), 1, round(1.4 * pen) + 1)
         if not wire:
-            cv2.circle(wired, tip.astype(int).tolist(), round(min(3 * pen, 0.6 * np.hypot(*(tip - root)))), 1, -1)  # a junction dot
+            cv2.circle(
+                wired, tip.astype(int).tolist(), round(min(3 * pen, 0.6 * np.hypot(*(tip - root)))), 1, -1
+            )  # a junction dot
     return cv2.distanceTransform(beyond_hull, cv2.DIST_L2, cv2.DIST_MASK_3) * (1 - 2.0 * wired)
 
 
 def _count_corners(ink: Array, size: float) -> float:
     contours, _ = cv2.findContours(ink.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return float(np.mean([sum(len(cv2.approxPolyDP(line, share * size, True)) for line in contours) for share in (0.02, 0.04)]))
+    return float(
+        np.mean([sum(len(cv2.approxPolyDP(line, share * size, True)) for line in contours) for share in (0.02, 0.04)])
+    )
 
 
 def scatter(items: Array) -> Array:

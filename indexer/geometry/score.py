@@ -59,7 +59,10 @@ def score_pose(model: Model, sheet: Sheet, pose: Pose, floor: float, bench: Benc
     # Each circumstance is measured from a middling value, and levels off where more makes no difference.
     found.roughness, found.looseness = math.log((rough + 0.1) / 0.3), math.log((found.misfit + 0.02) / 0.07)
     found.size, found.wear = math.log(min(placed.size, 130.0) / 40), min(sheet.wear, 0.35) / 0.2 - 1
-    found.corners, found.length = math.log(min(model.corners, 60.0) / 20), math.log(min(model.perimeter / model.size, 20.0) / 7)
+    found.corners, found.length = (
+        math.log(min(model.corners, 60.0) / 20),
+        math.log(min(model.perimeter / model.size, 20.0) / 7),
+    )
     if _score(bench.values) < floor:
         return 0.0
     check_ink(model, sheet, placed, rough, foreign, bench, found)

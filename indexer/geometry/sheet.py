@@ -92,7 +92,9 @@ def kind_at(sheet: Sheet, x: float, y: float) -> int:
 def _eight_pixels(sheet: Sheet, column: int, row: int, vertical: bool, ahead: int) -> np.uint64:
     word = tile_word(sheet, (column >> 3) + ahead * (not vertical), (row >> 3) + ahead * vertical)
     down = ((word >> np.uint64(column & 7)) & _FIRST_COLUMN) * _COLUMN_TO_TOP_BYTE >> np.uint64(56)
-    return np.uint64(choose(vertical, down, (word >> np.uint64(8 * (row & 7))) & np.uint64(255)) << np.uint64(8 * ahead))
+    return np.uint64(
+        choose(vertical, down, (word >> np.uint64(8 * (row & 7))) & np.uint64(255)) << np.uint64(8 * ahead)
+    )
 
 
 @inlined
@@ -169,7 +171,9 @@ def _long_lines(segments: Array, components: Array, ink: Array, pen: float) -> t
             continue
         for k in range(WIDTH_SAMPLES):
             share = (k + 2) / (WIDTH_SAMPLES + 3)
-            widths[k] = _width_across(ink, segment.x0 + dx * share, segment.y0 + dy * share, -dy / length, dx / length, limit)
+            widths[k] = _width_across(
+                ink, segment.x0 + dx * share, segment.y0 + dy * share, -dy / length, dx / length, limit
+            )
         widths.sort()
         usual = widths[WIDTH_SAMPLES // 2]
         if usual < limit:  # otherwise it is the outline of a solid area
@@ -195,7 +199,9 @@ def make_sheet(strokes: Strokes) -> Sheet:
     directory["present"] = np.packbits(present, bitorder="little").view("<u8")
     directory["before"] = count_before(directory["present"])
     kinds = np.zeros(grid.shape, np.uint8)
-    _mark_boxes(kinds, find_labels(strokes.graph, strokes.vertices, strokes.components, strokes.pen), strokes.pen, LABEL)
+    _mark_boxes(
+        kinds, find_labels(strokes.graph, strokes.vertices, strokes.components, strokes.pen), strokes.pen, LABEL
+    )
     _mark_boxes(kinds, strokes.components[strokes.components["letters"] > 0], strokes.pen, LETTERING)
     kinds |= WALL * _walls(strokes.cores, strokes.pen)
     lines, wear = _long_lines(strokes.segments, strokes.components, strokes.ink, strokes.pen)

@@ -23,7 +23,9 @@ SHORTEST_VECTOR = 3.0
 
 
 @inlined
-def add_frame(frames: Array, count: int, centre: tuple[float, float], vector: tuple[float, float], component: int, kind: int) -> int:
+def add_frame(
+    frames: Array, count: int, centre: tuple[float, float], vector: tuple[float, float], component: int, kind: int
+) -> int:
     """Append a frame unless it is too small, and return the new count. Past the array's end it only counts."""
     if math.hypot(vector[0], vector[1]) < SHORTEST_VECTOR:
         return count

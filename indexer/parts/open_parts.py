@@ -55,7 +55,9 @@ def _key_points(path: Array, pen: float, keys: Array) -> int:
 
 @inlined
 def _add_pair(frames: Array, count: int, a: Record, b: Record, component: int, kind: int) -> int:
-    return add_frame(frames, count, ((a.x + b.x) / 2, (a.y + b.y) / 2), ((b.x - a.x) / 2, (b.y - a.y) / 2), component, kind)
+    return add_frame(
+        frames, count, ((a.x + b.x) / 2, (a.y + b.y) / 2), ((b.x - a.x) / 2, (b.y - a.y) / 2), component, kind
+    )
 
 
 @inlined
@@ -103,7 +105,9 @@ def _forks(graph: Graph, components: Array, for_example: bool, frames: Array, co
 
 
 @kernel
-def find_open_parts(graph: Graph, vertices: Array, components: Array, pen: float, for_example: bool, frames: Array) -> int:
+def find_open_parts(
+    graph: Graph, vertices: Array, components: Array, pen: float, for_example: bool, frames: Array
+) -> int:
     """Fill `frames` and return how many there are. On a page, lettering has none."""
     keys = np.empty(len(vertices), _KEY)
     count = first = 0

@@ -46,7 +46,9 @@ def _moments(outline: Array, enclosed: bool) -> tuple[float, float, float, float
 
 
 @leaf
-def _add_region(outline: Array, component: int, kind: int, reach: Array, for_example: bool, frames: Array, count: int) -> int:
+def _add_region(
+    outline: Array, component: int, kind: int, reach: Array, for_example: bool, frames: Array, count: int
+) -> int:
     """Append a shape's frame, or for an example every frame that a page might give it."""
     mass, x, y, xx, xy, yy = _moments(outline, kind != ISLAND)
     if kind != ISLAND and (mass if kind == FACE else abs(mass)) < LEAST_COMPACTNESS * len(outline) ** 2:
@@ -71,7 +73,9 @@ def _add_region(outline: Array, component: int, kind: int, reach: Array, for_exa
             reach[sector, 0], reach[sector, 1], reach[sector, 2] = distance, dx / distance, dy / distance
     for sector in range(DIRECTIONS):
         if reach[sector, 0] >= NEARLY_FARTHEST * farthest:
-            count = add_frame(frames, count, (x, y), (radius * reach[sector, 1], radius * reach[sector, 2]), component, kind)
+            count = add_frame(
+                frames, count, (x, y), (radius * reach[sector, 1], radius * reach[sector, 2]), component, kind
+            )
     return count
 
 

@@ -87,7 +87,9 @@ def _buckets(segments: Array, columns: int, rows: int) -> tuple[Array, Array]:
             dx, dy = segment.x1 - segment.x0, segment.y1 - segment.y0
             steps, last = 1 + int(math.hypot(dx, dy) * 4 / BUCKET), -1
             for k in range(steps + 1):
-                square = int(segment.y0 + dy * k / steps) // BUCKET * columns + int(segment.x0 + dx * k / steps) // BUCKET
+                square = (
+                    int(segment.y0 + dy * k / steps) // BUCKET * columns + int(segment.x0 + dx * k / steps) // BUCKET
+                )
                 if square != last:
                     if filling:
                         members[starts[square + 1]] = index
@@ -139,7 +141,9 @@ def example_signatures(frames: Array, flips: Array, segments: Array, hull: Array
             y = frame.y + centre.real * frame.uy + flips[part] * centre.imag * frame.ux
             within = True
             for k in range(len(hull)):
-                within &= (hull[k, 0] - hull[k - 1, 0]) * (y - hull[k, 1]) >= (hull[k, 1] - hull[k - 1, 1]) * (x - hull[k, 0])
+                within &= (hull[k, 0] - hull[k - 1, 0]) * (y - hull[k, 1]) >= (hull[k, 1] - hull[k - 1, 1]) * (
+                    x - hull[k, 0]
+                )
             inside |= np.uint64(within) << np.uint64(cell)
         for word in range(WORDS):
             forbidden[part, word] = inside & ~forbidden[part, word]

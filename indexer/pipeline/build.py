@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from dask.system import CPU_COUNT
 from distributed import Client, Future, KilledWorker, as_completed
 from distributed.system import MEMORY_LIMIT
-from dask.system import CPU_COUNT
 
 from indexer.errors import DrawingError, StoreError, UsageError
 from indexer.pipeline import tasks
@@ -57,7 +57,9 @@ def _outcome(name: str, future: Future) -> Future | Skipped:
     return Skipped(name, f"symspot failed on it ({type(error).__name__}: {error})")
 
 
-def _run(client: Client, index: Path, batches: list[Batch], ahead: int, progress: Progress) -> tuple[list[ShardEntry], list[Skipped]]:
+def _run(
+    client: Client, index: Path, batches: list[Batch], ahead: int, progress: Progress
+) -> tuple[list[ShardEntry], list[Skipped]]:
     """Extract each drawing in a task of its own, and write a shard as soon as its drawings are done.
 
     Only `ahead` batches are under way at once, so memory does not grow with the archive.
@@ -68,7 +70,9 @@ def _run(client: Client, index: Path, batches: list[Batch], ahead: int, progress
 
     def start(number: int) -> None:
         if number < len(batches):
-            extractions[number] = client.map(tasks.extract, *zip(*batches[number], strict=True), pure=False, priority=-number)
+            extractions[number] = client.map(
+                tasks.extract, *zip(*batches[number], strict=True), pure=False, priority=-number
+            )
 
     for number in range(ahead):
         start(number)
@@ -95,13 +99,21 @@ def build_index(archive: Path, index: Path, workers: int | None, progress: Progr
             tasks.compile_kernels()
             progress(0, len(listing.drawings))
             with local_cluster(workers) as client:
-                shards, skipped = _run(client, index.absolute(), _plan(listing), 2 + workers // SHARD_DRAWINGS, progress)
+                shards, skipped = _run(
+                    client, index.absolute(), _plan(listing), 2 + workers // SHARD_DRAWINGS, progress
+                )
             if not shards:
-                raise DrawingError(f"{archive}: no drawing could be read; the first, {skipped[0].drawing}: {skipped[0].reason}")
+                raise DrawingError(
+                    f"{archive}: no drawing could be read; the first, {skipped[0].drawing}: {skipped[0].reason}"
+                )
             skipped = listing.skipped + skipped
             commit(index, printable(str(archive.absolute())), shards, skipped)
     except OSError as error:
         raise StoreError(f"{index} cannot be written: {error.strerror or error}") from None
     except KilledWorker:
-        raise StoreError(f"{index}: a worker died while writing a shard, likely short of memory; try fewer --workers") from None
-    return Report(sum(shard.drawings for shard in shards), sum(shard.pages for shard in shards), skipped, listing.other_files)
+        raise StoreError(
+            f"{index}: a worker died while writing a shard, likely short of memory; try fewer --workers"
+        ) from None
+    return Report(
+        sum(shard.drawings for shard in shards), sum(shard.pages for shard in shards), skipped, listing.other_files
+    )

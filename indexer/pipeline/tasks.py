@@ -24,7 +24,9 @@ def extract(name: str, path: Path) -> list[Extract] | Skipped:
 def store(index: Path, *drawings: list[Extract] | Skipped) -> tuple[list[ShardEntry], list[Skipped]]:
     """Write the drawings that could be read as one shard."""
     pages = [page for drawing in drawings if not isinstance(drawing, Skipped) for page in drawing]
-    return [write_shard(index, pages)] if pages else [], [drawing for drawing in drawings if isinstance(drawing, Skipped)]
+    return [write_shard(index, pages)] if pages else [], [
+        drawing for drawing in drawings if isinstance(drawing, Skipped)
+    ]
 
 
 def compile_kernels() -> None:

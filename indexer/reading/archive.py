@@ -48,7 +48,7 @@ def list_archive(archive: Path, leave_out: Path | None = None) -> Listing:
             folders.clear()
             continue
         visited.add(real)
-        folders.sort(key=lambda name: (Path(folder, name).is_symlink(), name))  # noqa: B023
+        folders.sort(key=lambda name: (Path(folder, name).is_symlink(), name))
         for path in (Path(folder, name) for name in files):
             # "._" files are the resource forks that macOS leaves on other file systems.
             if path.suffix.lower() in SUFFIXES and not path.name.startswith("._") and not path.is_fifo():

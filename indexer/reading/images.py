@@ -40,7 +40,9 @@ def _explained() -> Iterator[None]:
 def grey_of(image: Image.Image) -> Array:
     """Return an image of any mode as 8-bit grey on white paper."""
     if image.mode in ("I", "F") or image.mode.startswith("I;16"):
-        return np.asarray(cv2.normalize(np.asarray(image).astype(np.float32), np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U))
+        return np.asarray(
+            cv2.normalize(np.asarray(image).astype(np.float32), np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
+        )
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "L" else image.convert("L"))

@@ -24,4 +24,6 @@ class Page(NamedTuple):
 def check_size(width: float, height: float) -> None:
     """Refuse a page that is too large, before any memory is spent on it."""
     if width * height > MOST_PIXELS:
-        raise DrawingError(f"a page of {width:.0f} x {height:.0f} pixels is past the limit of {MOST_PIXELS:,}; split it")
+        raise DrawingError(
+            f"a page of {width:.0f} x {height:.0f} pixels is past the limit of {MOST_PIXELS:,}; split it"
+        )

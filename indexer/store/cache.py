@@ -57,7 +57,9 @@ def _map(path: Path) -> Shard:
         arrays[name].flags.writeable = False
     sources = [Source(*row) for row in json.loads(notes[b"sources"])]
     path.touch()
-    return Shard(sources, Sheets(*map(arrays.__getitem__, Sheets._fields)), Postings(*map(arrays.__getitem__, Postings._fields)))
+    return Shard(
+        sources, Sheets(*map(arrays.__getitem__, Sheets._fields)), Postings(*map(arrays.__getitem__, Postings._fields))
+    )
 
 
 def _make_room(folder: Path, in_use: set[Path]) -> None:

@@ -61,7 +61,9 @@ def _fields_of(path: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError):
         return {}
     if newer:
-        raise StoreError(f"{path.parent.parent} has format {fields['format']}, and this symspot reads {FORMAT}; upgrade symspot")
+        raise StoreError(
+            f"{path.parent.parent} has format {fields['format']}, and this symspot reads {FORMAT}; upgrade symspot"
+        )
     return fields
 
 

@@ -12,7 +12,17 @@ from indexer.geometry.sheet import PLOT_WEAR, Sheet
 from indexer.vocabulary.postings import POSTING, Postings, cluster, invert, shelves_of
 
 #: A page's own measures, and where its share of each array of the shard ends.
-PAGE = np.dtype([("width", "i8"), ("height", "i8"), ("pen", "f8"), ("wear", "f8"), ("directory", "i8"), ("tiles", "i8"), ("lines", "i8")])
+PAGE = np.dtype(
+    [
+        ("width", "i8"),
+        ("height", "i8"),
+        ("pen", "f8"),
+        ("wear", "f8"),
+        ("directory", "i8"),
+        ("tiles", "i8"),
+        ("lines", "i8"),
+    ]
+)
 
 
 class Sheets(NamedTuple):
@@ -40,7 +50,9 @@ def sheet_of(sheets: Sheets, number: int) -> Sheet:
     directory = sheets.directory[before.directory * later : page.directory]
     tiles = slice(before.tiles * later, page.tiles)
     lines = sheets.lines[before.lines * later : page.lines]
-    return Sheet(page.width, page.height, page.pen, page.wear, directory, sheets.tiles[tiles], sheets.kinds[tiles], lines)
+    return Sheet(
+        page.width, page.height, page.pen, page.wear, directory, sheets.tiles[tiles], sheets.kinds[tiles], lines
+    )
 
 
 def _join_sheets(sheets: Sequence[Sheet]) -> Sheets:

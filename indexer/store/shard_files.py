@@ -43,10 +43,14 @@ def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
     pages["segments"] = np.cumsum([len(page) for page in segments])
     shelves = np.repeat(np.arange(2 * SHELVES), np.diff(postings.shelves))
     kinds = pa.DictionaryArray.from_arrays((shelves % SHELVES // BANDS).astype(np.int8), KIND_NAMES)
-    signatures = pa.Array.from_buffers(pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(postings.signatures)])
+    signatures = pa.Array.from_buffers(
+        pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(postings.signatures)]
+    )
     return {
         "pages": pa.table(pages),
-        "representatives": pa.table({"worn": shelves >= SHELVES, "kind": kinds, "band": shelves % BANDS, "postings": np.diff(postings.starts)}),
+        "representatives": pa.table(
+            {"worn": shelves >= SHELVES, "kind": kinds, "band": shelves % BANDS, "postings": np.diff(postings.starts)}
+        ),
         "postings": pa.table(_columns(postings.frames) | {"signature": signatures}),
     }
 
@@ -96,7 +100,9 @@ def read_shard(index: Path, entry: ShardEntry) -> Shard:
     folder = shard_folder(index, entry.name)
     if _checksum(folder) != entry.checksum:
         raise StoreError(f"{index}: shard {entry.name} is damaged or missing; run `symspot index` again")
-    pages, representatives, postings = (pq.read_table(folder / f"{name}.parquet") for name in ("pages", "representatives", "postings"))
+    pages, representatives, postings = (
+        pq.read_table(folder / f"{name}.parquet") for name in ("pages", "representatives", "postings")
+    )
 
     def array(name: str) -> Array:
         return np.asarray(zarr.open_array(folder / "arrays.zarr" / name, mode="r")[:])
@@ -105,7 +111,9 @@ def read_shard(index: Path, entry: ShardEntry) -> Shard:
     directory = np.empty(len(present), DIRECTORY)
     directory["present"] = present
     directory["before"] = np.concatenate([count_before(page) for page in np.split(present, measures["directory"][:-1])])
-    sheets = Sheets(measures, directory, array("ink_tiles"), array("ink_kinds"), unstructured_to_structured(array("lines"), LINE))
+    sheets = Sheets(
+        measures, directory, array("ink_tiles"), array("ink_kinds"), unstructured_to_structured(array("lines"), LINE)
+    )
     kinds = pc.index_in(representatives["kind"].cast(pa.string()), pa.array(KIND_NAMES)).to_numpy()
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
     shelves = shelf_number(representatives["worn"].to_numpy(), kinds, representatives["band"].to_numpy())[owners]

@@ -82,7 +82,9 @@ def find_ink(grey: Array, window: int = WINDOW) -> Array:
     flat = cv2.threshold(spread, float(faintest.mean()), 255, cv2.THRESH_BINARY_INV, dst=darkest)[1]
 
     def below_paper(depth: Array) -> Array:
-        return cv2.resize((paper - depth).clip(0).astype(np.uint8), grey.shape[::-1], dst=spread, interpolation=cv2.INTER_LINEAR)
+        return cv2.resize(
+            (paper - depth).clip(0).astype(np.uint8), grey.shape[::-1], dst=spread, interpolation=cv2.INTER_LINEAR
+        )
 
     cv2.copyTo(below_paper(SOLID_DARKNESS * contrast * paper), flat, threshold)
     cv2.min(threshold, below_paper(faintest), dst=threshold)  # JPEG ripples have edges too

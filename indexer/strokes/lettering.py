@@ -26,7 +26,18 @@ FEWEST_LETTERS, LETTER_SPREAD = 12, 0.25
 LONGEST_LETTER_STROKE = 11.0
 
 #: `tips` are free ends. `letters` is the number of pieces in this one's word, or 0 if it is not lettering.
-COMPONENT = np.dtype([("x0", "f4"), ("y0", "f4"), ("x1", "f4"), ("y1", "f4"), ("length", "f4"), ("segments", "i4"), ("tips", "i4"), ("letters", "i4")])
+COMPONENT = np.dtype(
+    [
+        ("x0", "f4"),
+        ("y0", "f4"),
+        ("x1", "f4"),
+        ("y1", "f4"),
+        ("length", "f4"),
+        ("segments", "i4"),
+        ("tips", "i4"),
+        ("letters", "i4"),
+    ]
+)
 
 
 @inlined
@@ -101,7 +112,11 @@ def _sides(components: Array) -> Array:
 def is_word(components: Array) -> Array:
     """Say which components are long and tangled like letters that have run together."""
     short, long = _sides(components)
-    return np.asarray((components["length"] >= RUN_TOGETHER * long) & (long > WIDEST_LETTER * short) & (components["tips"] >= WORD_TIPS))
+    return np.asarray(
+        (components["length"] >= RUN_TOGETHER * long)
+        & (long > WIDEST_LETTER * short)
+        & (components["tips"] >= WORD_TIPS)
+    )
 
 
 def is_winding(components: Array) -> Array:
@@ -116,8 +131,17 @@ def find_labels(graph: Graph, vertices: Array, components: Array, pen: float) ->
     """
     (short, long), letters = _sides(components), components["letters"] > 2
     height = float(np.median(long[letters])) if letters.sum() >= FEWEST_LETTERS else 0.0
-    lone = (np.abs(long - height) <= LETTER_SPREAD * height) | (is_winding(components) & (short <= (1 + LETTER_SPREAD) * height) & (long <= WIDEST_RUN * height))
+    lone = (np.abs(long - height) <= LETTER_SPREAD * height) | (
+        is_winding(components) & (short <= (1 + LETTER_SPREAD) * height) & (long <= WIDEST_RUN * height)
+    )
     pieces = find_components(short_segments(graph, vertices, max(LONGEST_LETTER_STROKE * pen, 1.5 * height)), pen)
     short, long = _sides(pieces)
-    tangled = (pieces["tips"] >= 2) & (pieces["segments"] >= pieces["tips"] + 4) & (pieces["length"] >= 2 * long) & (short <= (1 + 2 * LETTER_SPREAD) * height)
-    return np.concatenate([components[lone], pieces[(pieces["letters"] > 2) | tangled | (is_word(pieces) & (short <= 2 * height))]])
+    tangled = (
+        (pieces["tips"] >= 2)
+        & (pieces["segments"] >= pieces["tips"] + 4)
+        & (pieces["length"] >= 2 * long)
+        & (short <= (1 + 2 * LETTER_SPREAD) * height)
+    )
+    return np.concatenate(
+        [components[lone], pieces[(pieces["letters"] > 2) | tangled | (is_word(pieces) & (short <= 2 * height))]]
+    )

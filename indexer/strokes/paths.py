@@ -32,7 +32,9 @@ def squared_distance(x: float, y: float, x0: float, y0: float, x1: float, y1: fl
 
 
 @inlined
-def clip_to_range(start: float, change: float, least: float, most: float, span: tuple[float, float]) -> tuple[float, float]:
+def clip_to_range(
+    start: float, change: float, least: float, most: float, span: tuple[float, float]
+) -> tuple[float, float]:
     """Narrow a span of t to where start + t * change is from `least` to `most`. It may come out reversed, so empty."""
     if abs(change) < 1e-9:
         return span if least <= start <= most else (1.0, 0.0)
@@ -156,7 +158,9 @@ def segments_of(graph: Graph, vertices: Array) -> Array:
 def short_segments(graph: Graph, vertices: Array, longest: float) -> Array:
     """Return the SEGMENTs that are left when the long lines are taken away, with the components that they then form."""
     bends = np.flatnonzero(vertices["marks"] & BEND)
-    long = (np.hypot(np.diff(vertices["x"][bends]), np.diff(vertices["y"][bends])) > longest) & (vertices["marks"][bends[1:]] & FIRST == 0)
+    long = (np.hypot(np.diff(vertices["x"][bends]), np.diff(vertices["y"][bends])) > longest) & (
+        vertices["marks"][bends[1:]] & FIRST == 0
+    )
     kept = np.ones(len(graph.component), bool)
     kept[vertices["edge"][1:][np.repeat(long, np.diff(bends))]] = False
     segments = _between(vertices, number_components(graph.origin, kept))

@@ -28,7 +28,9 @@ def _tables() -> tuple[Array, Array]:
     """Return, by neighbourhood code, who goes in each half of a round of Guo and Hall's thinning, and links."""
     n, ne, e, se, s, sw, w, nw = bits = [(np.arange(256) >> k & 1).astype(bool) for k in range(8)]
     arcs = np.sum([~n & (ne | e), ~e & (se | s), ~s & (sw | w), ~w & (nw | n)], axis=0)
-    pairs = np.minimum(np.sum([nw | n, ne | e, se | s, sw | w], axis=0), np.sum([n | ne, e | se, s | sw, w | nw], axis=0))
+    pairs = np.minimum(
+        np.sum([nw | n, ne | e, se | s, sw | w], axis=0), np.sum([n | ne, e | se, s | sw, w | nw], axis=0)
+    )
     spare = (arcs == 1) & (pairs >= 2) & (pairs <= 3)
     removable = np.array([spare & ~((s | sw | ~nw) & w), spare & ~((n | ne | ~se) & e)])
     # A diagonal neighbour is linked only if no side neighbour leads there, so stairs are not junctions.

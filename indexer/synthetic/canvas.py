@@ -12,17 +12,26 @@ OVERSAMPLING = 4
 Box = tuple[float, float, float, float]
 
 
-def posed(symbol: Symbol, centre: complex, size: float, angle: float = 0, mirrored: bool = False, stretch: float = 1) -> Symbol:
+def posed(
+    symbol: Symbol, centre: complex, size: float, angle: float = 0, mirrored: bool = False, stretch: float = 1
+) -> Symbol:
     """Place a symbol whose outline is to be `size` pixels long, turned clockwise by `angle` degrees."""
     turn = size / 2 * np.exp(1j * np.radians(angle))
     across = stretch * (-1j if mirrored else 1j)
-    return [figure._replace(points=centre + turn * (figure.points.real + across * figure.points.imag)) for figure in symbol]
+    return [
+        figure._replace(points=centre + turn * (figure.points.real + across * figure.points.imag)) for figure in symbol
+    ]
 
 
 def box_of(symbol: Symbol, pen: float) -> Box:
     """Return the tight box of a symbol's ink."""
     points = np.concatenate([figure.points for figure in symbol])
-    return points.real.min() - pen / 2, points.imag.min() - pen / 2, points.real.max() + pen / 2, points.imag.max() + pen / 2
+    return (
+        points.real.min() - pen / 2,
+        points.imag.min() - pen / 2,
+        points.real.max() + pen / 2,
+        points.imag.max() + pen / 2,
+    )
 
 
 class Canvas:
@@ -35,7 +44,9 @@ class Canvas:
     def draw(self, figures: list[Figure], weight: float = 1.0) -> None:
         """Draw figures with the page's pen times `weight`."""
         for figure in figures:
-            points = [np.rint(np.column_stack([figure.points.real, figure.points.imag]) * OVERSAMPLING - 0.5).astype(np.int32)]
+            points = [
+                np.rint(np.column_stack([figure.points.real, figure.points.imag]) * OVERSAMPLING - 0.5).astype(np.int32)
+            ]
             cv2.polylines(self._fine, points, False, 0, max(1, round(self.pen * weight * OVERSAMPLING) - 1))
             if figure.filled:
                 cv2.fillPoly(self._fine, points, 0)

@@ -13,7 +13,9 @@ def _noise(shape: tuple[int, ...], rng: np.random.Generator, deviation: float) -
 def grey_scan(page: Array, rng: np.random.Generator) -> Array:
     """Blur, pale ink, uneven paper, grain and JPEG."""
     ink = 1 - cv2.GaussianBlur(page, (0, 0), rng.uniform(0.5, 0.85)).astype(np.float32) / 255
-    paper = cv2.resize(rng.uniform(195, 245, (3, 4)).astype(np.float32), page.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    paper = cv2.resize(
+        rng.uniform(195, 245, (3, 4)).astype(np.float32), page.shape[::-1], interpolation=cv2.INTER_CUBIC
+    )
     scan = paper * (1 - rng.uniform(0.5, 0.85) * ink) + _noise(page.shape, rng, 3.5)
     _, jpeg = cv2.imencode(".jpg", scan.clip(0, 255).astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, 65])
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))

@@ -35,4 +35,7 @@ def draw_archive(archive: Path, examples: Path) -> dict[Path, int]:
     Image.fromarray(one_bit_scan(pages[3], rng)).convert("1").save(archive / "1-bit-scan.tif", compression="group4")
     for name in EXAMPLES:
         Image.fromarray(example_of(SYMBOLS[name])).save(examples / f"{name}.png")
-    return {examples / f"{name}.png": sum(instance.name == name for truth in truths for instance in truth) for name in EXAMPLES}
+    return {
+        examples / f"{name}.png": sum(instance.name == name for truth in truths for instance in truth)
+        for name in EXAMPLES
+    }

@@ -37,7 +37,9 @@ def _word(rng: np.random.Generator) -> str:
     return "".join(rng.choice(_ALPHABET, rng.integers(2, 7)))
 
 
-def draw_page(symbols: Sequence[tuple[str, Symbol]], style: Style, rng: np.random.Generator) -> tuple[Array, list[Instance]]:
+def draw_page(
+    symbols: Sequence[tuple[str, Symbol]], style: Style, rng: np.random.Generator
+) -> tuple[Array, list[Instance]]:
     """Draw each named symbol once, posed at random in a cell of its own, and a block of text below."""
     cell, columns = round(3.4 * style.sizes[1]) + 30, max(1, round(np.sqrt(1.4 * len(symbols))))
     rows, letter = -(-len(symbols) // columns), 7.0 * style.pen
@@ -56,7 +58,11 @@ def draw_page(symbols: Sequence[tuple[str, Symbol]], style: Style, rng: np.rando
             through, along = centre + size * 0.3 * complex(*rng.uniform(-1, 1, 2)), np.exp(1j * rng.uniform(0, np.pi))
             canvas.draw([line(through - along * cell * 0.45, through + along * cell * 0.45)], 0.8)
         across = rng.random() < style.overprints
-        label = centre + size * complex(*rng.uniform(-0.6, 0.6, 2)) if across else complex(box[0], box[1] - rng.uniform(0.2, 0.8) * letter)
+        label = (
+            centre + size * complex(*rng.uniform(-0.6, 0.6, 2))
+            if across
+            else complex(box[0], box[1] - rng.uniform(0.2, 0.8) * letter)
+        )
         canvas.write(_word(rng), label, letter)
         instances.append(Instance(name, box, angle, size, mirrored))
     for row in range(4):

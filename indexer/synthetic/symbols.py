@@ -76,7 +76,11 @@ def _marks(outline: Symbol, size: float) -> dict[str, Callable[[], Symbol]]:
         "ring": lambda: [*outline, arc(0, 1.2 * size)],
         "dot": lambda: [*outline, arc(0, 1.2 * size, filled=True)],
         "bar": lambda: [*outline, line(top, foot)],
-        "cross": lambda: [*outline, line(-1.4 * size * (1 + 1j), 1.4 * size * (1 + 1j)), line(1.4 * size * (1j - 1), 1.4 * size * (1 - 1j))],
+        "cross": lambda: [
+            *outline,
+            line(-1.4 * size * (1 + 1j), 1.4 * size * (1 + 1j)),
+            line(1.4 * size * (1j - 1), 1.4 * size * (1 - 1j)),
+        ],
         "head_in": lambda: head((top + foot) / 2, slant),
         "head_out": lambda: head(top, -slant),
         "rays": lambda: [*outline, *(line(top + x - 0.6j * size, top + x + size - 2j * size) for x in (0.2, 0.7))],
@@ -87,7 +91,9 @@ def _marks(outline: Symbol, size: float) -> dict[str, Callable[[], Symbol]]:
 MARKS = tuple(_marks(_outlines(1)["box"], 1))
 
 
-def make_symbol(outline: str, mark: str = "plain", height: float = 0.6, mark_size: float = 0.28, leads: int = 2) -> Symbol:
+def make_symbol(
+    outline: str, mark: str = "plain", height: float = 0.6, mark_size: float = 0.28, leads: int = 2
+) -> Symbol:
     """Return one of OUTLINES with one of MARKS and up to two leads."""
     ports = [Figure(np.array([side, 1.7 * side], complex), lead=True) for side in (-1, 1)[:leads]]
     return _marks(_outlines(height)[outline], mark_size)[mark]() + ports

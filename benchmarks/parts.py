@@ -1,0 +1,112 @@
+"""Are the parts few enough to index, and do they still reach every symbol?
+
+    python -m benchmarks.parts SET
+
+An instance is reached if some candidate proposes a pose whose box overlaps its own as a hit's must. The table
+gives that for all parts and for each family alone, and with a signature of two directions instead of eight.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.labelled import examples_of, label_boxes, load_shard, read_truth
+from indexer.arrays import Array
+from indexer.geometry.evidence import EVIDENCE
+from indexer.parts.frames import FACE, FAMILIES, ISLAND, SPAN
+from indexer.parts.signature import WORDS
+from indexer.store.shard import Shard
+from indexer.vocabulary.postings import BANDS, SHELVES
+from retrieval.candidates import find_candidates, make_plan
+from retrieval.example import Example, load_example
+from retrieval.verification import propose, score_proposals
+
+CHOICES = {"all parts": (SPAN, FACE, ISLAND), "open parts": (SPAN,), "closed regions": (FACE,), "islands": (ISLAND,)}
+
+
+def coarsened(signatures: Array) -> Array:
+    """Merge a signature's directions into two, along the frame and across it."""
+    merged = np.zeros_like(signatures)
+    for word in range(WORDS):
+        merged[:, (word + WORDS // 4) % WORDS // (WORDS // 2)] |= signatures[:, word]
+    return merged
+
+
+def with_coarse_signatures(shard: Shard, examples: dict[str, Example]) -> tuple[Shard, dict[str, Example]]:
+    """Return the index and the examples with merged directions."""
+    postings = shard.postings._replace(
+        signatures=coarsened(shard.postings.signatures), envelopes=coarsened(shard.postings.envelopes)
+    )
+    postings.signatures.flags.writeable = postings.envelopes.flags.writeable = False
+    changed = {}
+    for name, example in examples.items():
+        probes = example.plan.probes
+        probes = probes._replace(
+            required=coarsened(probes.required), forbidden=coarsened(probes.forbidden) & ~coarsened(~probes.forbidden)
+        )
+        changed[name] = example._replace(plan=make_plan(probes, example.model))
+    return shard._replace(postings=postings), changed
+
+
+def posed_boxes(example: Example, proposals: Array) -> Array:
+    """Return the (n, 4) boxes of proposed poses."""
+    u, v = example.model.outline.T
+    x, y = (
+        proposals[axis][:, None] + proposals[axis + "u"][:, None] * u + proposals[axis + "v"][:, None] * v
+        for axis in "xy"
+    )
+    return np.column_stack([x.min(axis=1), y.min(axis=1), x.max(axis=1), y.max(axis=1)])
+
+
+def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: tuple[int, ...]) -> str:
+    """Return a row of the table."""
+    postings, truth, pages = shard.postings, read_truth(folder), len(shard.sources)
+    shelves = np.repeat(np.repeat(np.arange(2 * SHELVES), np.diff(postings.shelves)), np.diff(postings.starts))
+    chosen = np.isin(FAMILIES[shelves % SHELVES // BANDS], families)
+    reached = instances = 0
+    rows = []
+    for name, example in examples.items():
+        candidates, read = find_candidates(example.plan, shard)
+        proposals = propose(candidates[chosen[candidates["posting"]]], example.plan.probes.frames, postings.frames)
+        labels, homes = label_boxes(
+            truth,
+            name,
+            [source.drawing for source in shard.sources],
+            proposals["page"],
+            posed_boxes(example, proposals),
+        )
+        scored = score_proposals(example.model, shard.sheets, proposals, example.smallest, 1.0, np.empty(0, EVIDENCE))
+        reached, instances = reached + len(np.unique(labels[labels >= 0])), instances + len(homes)
+        without = np.setdiff1d(np.arange(pages), homes)
+        on_those = np.isin(scored["page"], homes).sum()
+        rows.append(
+            [
+                read / pages,
+                len(proposals) / pages,
+                on_those / len(homes) if len(homes) else np.nan,
+                (len(scored) - on_those) / len(without) if len(without) else np.nan,
+            ]
+        )
+    read_a_page, proposed, an_instance, elsewhere = np.nanmedian(rows, axis=0)
+    postings_read = f"{read_a_page:.0f}" if chosen.all() else ""
+    return f"{chosen.sum() / pages:.0f} | {reached / instances:.1%} | {postings_read} | {proposed:.0f} | {an_instance:.1f} | {elsewhere:.1f} |"
+
+
+def main(folder: Path) -> None:
+    """Run the benchmark. Work is that of the median example."""
+    shard, examples = load_shard(folder), {path.stem: load_example(path) for path in examples_of(folder)}
+    print(
+        "| | parts a page | reached | postings read a page | candidates a page | scored an instance | scored a page without it |\n"
+        + "|---" * 7
+        + "|"
+    )
+    for title, families in CHOICES.items():
+        print(f"| {title} | {measure(folder, shard, examples, families)}")
+    print(
+        f"| all parts, two directions | {measure(folder, *with_coarse_signatures(shard, examples), CHOICES['all parts'])}"
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,144 @@
+"""Plant a symbol, and recover it. Each test is a kind of loss that must not come back."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.synthetic.canvas import Canvas, box_of, example_of, posed
+from indexer.synthetic.damage import grey_scan, one_bit_scan
+from indexer.synthetic.pages import Style, draw_page
+from indexer.synthetic.symbols import OUTLINES, arc, line, make_symbol, polygon
+from retrieval.candidates import find_candidates
+from retrieval.example import load_example
+from tests.planting import agreement, page_with, search, shard_of, tally
+
+HOOKED = make_symbol("triangle", "hook")
+VALVE = make_symbol("valve")
+
+
+def assert_found(canvas, placed, example, least=0.8):
+    hits = search(canvas.picture(), example)
+    assert len(hits) == 1
+    assert agreement(hits, [box_of(placed, canvas.pen)])[0, 0] > least
+    return hits[0]
+
+
+@given(st.integers(0, 359), st.integers(35, 200), st.booleans())
+def test_the_pose_is_recovered(angle, size, mirrored):
+    hit = assert_found(*page_with(HOOKED, size, angle=angle, mirrored=mirrored), example_of(HOOKED, 60))
+    # The page's mirror swaps top and bottom, which is the hit's left-right mirror and a half turn.
+    assert abs((hit.angle + angle + 180 * mirrored + 180) % 360 - 180) < 3
+    assert (hit.mirrored, hit.scale) == (mirrored, pytest.approx(size / 60, rel=0.05))
+
+
+def test_a_symmetric_symbol_is_told_in_its_plainest_pose():
+    hit = assert_found(*page_with(VALVE, angle=180, mirrored=True), example_of(VALVE))
+    assert not hit.mirrored
+    assert min(hit.angle, 360 - hit.angle) < 1
+
+
+@pytest.mark.parametrize(("size", "pen"), [(24, 2), (60, 6), (300, 2), (900, 12)])
+def test_the_size_and_pen_of_the_example_do_not_matter(size, pen):
+    assert_found(*page_with(VALVE, 50, angle=30), example_of(VALVE, size, pen))
+
+
+def test_a_plain_symbol_is_found_at_the_smallest_sizes():
+    symbol = make_symbol("triangle", leads=1)
+    assert_found(*page_with(symbol, 13, pen=1.5), example_of(symbol), least=0.6)
+
+
+@pytest.mark.parametrize("stretch", [0.85, 1.18])
+def test_a_stretched_copy_is_found(stretch):
+    assert_found(*page_with(VALVE, angle=90, stretch=stretch), example_of(VALVE))
+
+
+def test_lines_and_lettering_across_a_symbol_are_tolerated():
+    canvas, placed = page_with(VALVE, 120)
+    canvas.draw([line(20 + 200j, 500 + 290j), line(290 + 20j, 310 + 500j)], 0.8)
+    canvas.write("V12", 205 + 255j, 14)
+    assert_found(canvas, placed, example_of(VALVE))
+
+
+def test_a_symbol_fused_with_a_wall_is_found():
+    table = make_symbol("box", "cross", leads=0)
+    canvas, placed = page_with(table, 120, pen=3)
+    canvas.draw(
+        [
+            polygon(20 + 190j, 500 + 190j, 500 + 224j, 20 + 224j, filled=True),
+            line(20 + 450j, 500 + 450j),
+            line(30 + 300j, 30 + 440j),
+        ]
+    )
+    assert_found(canvas, placed, example_of(table))
+
+
+@pytest.mark.parametrize(
+    ("outline", "marks"),
+    [
+        ("valve", ("plain", "dot", "ring", "solid")),
+        ("circle", ("head_in", "head_out", "cross")),
+        ("triangle", ("plain", "hook", "knob")),
+    ],
+)
+def test_twins_are_told_apart_both_ways(outline, marks):
+    symbols = [(mark, make_symbol(outline, mark)) for mark in marks]
+    page, instances = draw_page(2 * symbols, Style(sizes=(45, 70), crossings=0), np.random.default_rng(1))
+    assert [tally(search(page, example_of(symbol)), instances, mark) for mark, symbol in symbols] == [(2, 0)] * len(
+        marks
+    )
+
+
+@pytest.mark.parametrize("damage", [grey_scan, one_bit_scan])
+def test_every_outline_is_found_on_a_scan_and_nothing_else(damage):
+    rng, symbols = np.random.default_rng(2), [(name, make_symbol(name)) for name in OUTLINES]
+    page, instances = draw_page(3 * symbols, Style(sizes=(35, 70), pen=1.8, crossings=0.15), rng)
+    page = damage(page, rng)
+    found, wrong = np.sum(
+        [tally(search(page, example_of(symbol)), instances, name) for name, symbol in symbols], axis=0
+    )
+    assert found >= 28
+    assert wrong <= 1
+
+
+def test_text_a_grid_and_hatching_hold_no_symbol():
+    canvas = Canvas(700, 700, 2)
+    canvas.draw([line(complex(x, 10), complex(x, 300)) for x in (*range(10, 330, 40), *range(380, 690, 7))])
+    canvas.draw(
+        [line(complex(10, y), complex(330, y)) for y in range(10, 300, 24)]
+        + [line(complex(380, y), complex(690, y)) for y in range(10, 300, 7)]
+    )
+    for row in range(10):
+        canvas.write("QUICK BROWN FOX 0123456789 jumps over DOG", complex(10, 350 + 32 * row), 14 + row)
+    for outline in OUTLINES:
+        assert len(search(canvas.picture(), example_of(make_symbol(outline)))) == 0, outline
+
+
+def test_symbols_side_by_side_are_each_one_hit():
+    lamp, canvas = [arc(0, 1), line(-0.7 - 0.7j, 0.7 + 0.7j), line(0.7 - 0.7j, -0.7 + 0.7j)], Canvas(300, 80, 2)
+    for x in range(40, 260, 44):
+        canvas.draw(posed(lamp, x + 40j, 30))
+    assert len(search(canvas.picture(), example_of(lamp))) == 5
+
+
+def test_a_boxed_example_may_have_wires_a_line_through_it_and_scraps():
+    canvas = Canvas(600, 300, 2.5)
+    boxed, other = posed(VALVE, 150 + 150j, 70), posed(VALVE, 450 + 150j, 60, angle=40)
+    canvas.draw(
+        [*boxed, *other, line(60 + 150j, 100 + 150j), line(200 + 150j, 260 + 150j), line(120 + 40j, 150 + 260j)]
+    )
+    canvas.write("HV-101", 150 + 122j, 14)
+    hits = search(canvas.picture(), canvas.picture(), box=(100, 116, 200, 184))
+    assert len(hits) == 2
+    assert agreement(hits, [box_of(other, 2.5)]).max() > 0.7
+
+
+def test_representatives_lose_no_candidate():
+    page, _ = draw_page(4 * [("valve", VALVE), ("hooked", HOOKED)], Style(), np.random.default_rng(3))
+    shard, plan = shard_of(page, page[::-1].copy()), load_example(example_of(VALVE)).plan
+    envelopes = np.full_like(shard.postings.envelopes, 2**64 - 1)
+    envelopes.flags.writeable = False
+    pruned, read = find_candidates(plan, shard)
+    everything, all_read = find_candidates(plan, shard._replace(postings=shard.postings._replace(envelopes=envelopes)))
+    assert pruned.tolist() == everything.tolist()
+    assert 0 < read < all_read
