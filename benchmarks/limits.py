@@ -39,8 +39,10 @@ OWN_POWER = 0.003 * np.array([1, 0.1, 1, 1, 1, 0.3])
 #: The price of a limit for departing from 1.5 times what nearly all true instances stay under.
 OWN_LIMIT = 0.002
 #: How sharply the soft acceptance turns, and the weight of the logistic loss beside the soft F1 in each round.
-SHARPNESS, LOGISTIC = 2.5, (1.0, 0.5, 0.25, 0.2, 0.2)
+SHARPNESS, LOGISTIC = 2.5, (1.0, 0.5, 0.25, 0.2)
 MADE_UP_WEIGHT = 0.4
+#: The result is the mean of this many fits, each with the examples weighted at random. One alone is fickle.
+BAGS = 6
 #: Limits that are set and not fitted: they keep junk out of the near misses, which the fit hardly cares about.
 FIXED = {"covered": 0.4, "crowded": 1.3}
 
@@ -172,10 +174,14 @@ def fit(trials: list[Trial]) -> Array:
     """Return the table that best separates the trials' right poses from the wrong."""
     true = np.concatenate([trial.evidence[trial.labels >= 0, :_F] for trial in trials])
     prior = np.log(np.maximum(1.5 * np.quantile(true, 0.97, axis=0), 0.15))
-    values = np.append(prior, np.zeros(_C * _F + _C))
-    for logistic in LOGISTIC:
-        values = _improve(trials, values, prior, logistic)
-    return values[:-_C].reshape(-1, _F)
+    rng, tables = np.random.default_rng(0), []
+    for _ in range(BAGS):
+        drawn = [trial._replace(weight=trial.weight * rng.gamma(2, 0.5)) for trial in trials]
+        values = np.append(prior, np.zeros(_C * _F + _C))
+        for logistic in LOGISTIC:
+            values = _improve(drawn, values, prior, logistic)
+        tables.append(values[:-_C].reshape(-1, _F))
+    return np.asarray(np.mean(tables, axis=0))
 
 
 def figures(trials: list[Trial], table: Array) -> str:

@@ -18,8 +18,8 @@ from indexer.synthetic.symbols import MARKS, OUTLINES, can_carry, make_symbol
 TWINS = 3
 #: Style, damage, and how much the size of a mark may differ from the example's, as between draughtsmen.
 PAGES = [
-    (Style((22, 40), 2.0, any_angle=False, crossings=0.05), None, 0.0),
-    (Style((35, 80), 2.2, crossings=0.15), None, 0.0),
+    (Style((22, 40), 2.0, any_angle=False, crossings=0.15), None, 0.0),
+    (Style((35, 80), 2.2, crossings=0.5), None, 0.0),
     (Style((70, 130), 4.0, crossings=0.3, overprints=0.1), None, 0.0),
     (Style((35, 55), 2.2, any_angle=False, stretch=0.25, crossings=0.0), None, 0.2),
     (Style((18, 36), 1.6, any_angle=False, crossings=0.05), one_bit_scan, 0.0),

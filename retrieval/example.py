@@ -33,6 +33,8 @@ CLOSEST_STROKES = 3.0
 SMALL_EXAMPLE = 20
 #: Pixels. An example is enlarged or reduced until its longer side is in this range.
 WORKING_SIDES = (128, 400)
+#: Pixels. Thinner strokes have no two edges to tell apart, and are thickened.
+THINNEST_PEN = 2.0
 #: The pen is at most this share of the example's longer side; what is wider is a solid area.
 WIDEST_PEN = 0.07
 #: A symbol has no more edge than this many times its longer side. A picture with more is a piece of a drawing.
@@ -114,7 +116,7 @@ def _working_ink(grey: Array) -> tuple[Array, float]:
         shrink = WORKING_SIDES[1] / side
         size = [max(1, round(length * shrink)) for length in ink.shape[::-1]]
         smaller = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
-        return cv2.threshold(smaller, 255 * min(0.5, 0.4 * shrink * measure_pen(ink)), 255, cv2.THRESH_BINARY)[
+        return cv2.threshold(smaller, 255 * shrink * 0.4, 255, cv2.THRESH_BINARY)[
             1
         ], shrink
     return ink, 1.0
@@ -146,6 +148,8 @@ def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
     side = max(cv2.boundingRect(ink)[2:])
     if np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1]) > BUSIEST * side:
         raise ExampleError("it looks like a whole drawing, not one symbol; give a box round the symbol")
+    if measure_pen(np.pad(ink, 1)) < THINNEST_PEN:
+        ink = cv2.dilate(ink, np.ones((3, 3), np.uint8))
     pen = min(measure_pen(np.pad(ink, 1)), WIDEST_PEN * side)
     roles = assign_roles(ink, pen)
     model, centre = make_model(roles.picture, roles.leads, roles.wires, pen)

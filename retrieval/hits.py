@@ -105,7 +105,7 @@ class Hits(Sequence[Hit]):
                 "score": rows["score"],
                 "accepted": rows["score"] >= ACCEPTED,
                 **{name: rows[name] for name in ("angle", "scale", "mirrored")},
-                "text": pa.repeat(pa.scalar([], pa.list_(pa.string())), len(rows)),
+                "text": pa.array([[]] * len(rows), pa.list_(pa.string())),
             }
         )
 

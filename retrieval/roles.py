@@ -1,5 +1,6 @@
 """Decide what in an example is the symbol, and what is a lead, a wire, lettering, or a stray line."""
 
+import itertools
 from typing import NamedTuple
 
 import cv2
@@ -43,6 +44,7 @@ class _Lines(NamedTuple):
     component: Array
     free: Array  #: (n, 2): nothing is attached at this end
     at_border: Array  #: (n, 2)
+    margin: int  #: pixels of padding round the picture
 
     @property
     def cut(self) -> Array:
@@ -55,7 +57,7 @@ def _lines_of(strokes: Strokes, margin: int) -> _Lines:
     free = np.column_stack([segments["marks"] & FREE_START, segments["marks"] & FREE_FINISH]) != 0
     gaps = np.minimum(ends, np.array(strokes.ink.shape[::-1]) - ends).min(axis=2) - margin
     at_border = gaps <= (strokes.pen / 2 if margin else strokes.pen + 1)
-    return _Lines(ends, np.hypot(*(ends[:, 1] - ends[:, 0]).T), segments["component"], free, at_border)
+    return _Lines(ends, np.hypot(*(ends[:, 1] - ends[:, 0]).T), segments["component"], free, at_border, margin)
 
 
 def _paint(shape: tuple[int, ...], lines: Array, width: float) -> Array:
@@ -70,7 +72,8 @@ def _is_tight(lines: _Lines) -> bool:
     if not inner.any():
         return True
     largest = np.bincount(lines.component, lines.lengths * inner).argmax()
-    return bool(lines.at_border[inner & (lines.component == largest)].any())
+    body = inner & (lines.component == largest)
+    return bool(lines.at_border[body].any() or lines.lengths[body].sum() < lines.lengths[~inner].sum() * (1 - MOST_LEAD))
 
 
 def _with_cuts_drawn_on(ink: Array, pen: float, margin: int) -> Array:
@@ -106,22 +109,38 @@ def _lettering(boxes: Array, lines: _Lines, largest: int, pen: float) -> Array:
     return text
 
 
-def _stray(lines: _Lines, pen: float) -> tuple[Array, int]:
+def _on_through_lines(lines: _Lines, strokes: Strokes, main: Array) -> Array:
+    """Say by segment whether it is on a straight line from border to border that is not the symbol's.
+
+    `main` holds the ends of the main piece's uncut segments.
+    """
+    pen, on_line = strokes.pen, np.zeros(len(lines.ends), bool)
+    crossings = lines.ends[lines.cut].clip(lines.margin, np.array(strokes.ink.shape[::-1]) - lines.margin)
+    near_ink = cv2.dilate(strokes.ink, np.ones((3, 3), np.uint8))
+    for start, finish in itertools.combinations(crossings, 2):
+        x, y = np.linspace(start, finish, 64).astype(int).T
+        if not near_ink[y, x].all() or (length := np.hypot(*(finish - start))) < 4 * pen:
+            continue
+        normal = np.array([start[1] - finish[1], finish[0] - start[0]]) / length
+        own = np.abs((lines.ends - start) @ normal).max(axis=1) <= pen + 1
+        own |= (np.abs(lines.ends[:, :, None] - [start, finish]).max(axis=3).min(axis=2) <= lines.margin + pen).all(axis=1)
+        aside = (main - start) @ normal
+        rest = main[np.abs(aside).max(axis=1) > pen + 1]
+        # A line along the symbol's axis is its wire, and one that ends on its outline is its own.
+        axial = len(rest) > 0 and abs(aside.max() + aside.min()) < 1.5 * pen and np.abs(finish - start).min() < pen
+        if len(rest) and not axial and _depth_in(rest, np.array([start, finish])).max() < -pen:
+            on_line |= own
+    return on_line
+
+
+def _stray(lines: _Lines, strokes: Strokes) -> tuple[Array, int]:
     """Say by segment whether it is a line right through the picture or a scrap; also find the main piece."""
-    through, uncut = lines.cut.all(axis=1), ~lines.cut.any(axis=1)
+    uncut = ~lines.cut.any(axis=1)
     totals = np.bincount(lines.component, lines.lengths * np.where(uncut, 1, 0.01))
     largest = int(totals.argmax())
-    main = lines.ends[uncut & (lines.component == largest)]
-    through &= len(main) > 0
-    for index in np.flatnonzero(through):
-        # A line that ends on the symbol's outline is the symbol's own; one along its axis is its wire.
-        start, finish = lines.ends[index]
-        aside = (main - start) @ [start[1] - finish[1], finish[0] - start[0]] / lines.lengths[index]
-        axial = abs(aside.max() + aside.min()) < 1.5 * pen and np.abs(finish - start).min() < pen
-        through[index] = not axial and _depth_in(main, lines.ends[index]).max() < -4 * pen
     contacts = np.bincount(lines.component, lines.at_border.sum(axis=1))
     scraps = (contacts > 0) & (totals < np.where(contacts == 1, WIRED_SHARE, SCRAP_SHARE) * totals[largest])
-    return through | scraps[lines.component], largest
+    return _on_through_lines(lines, strokes, lines.ends[uncut & (lines.component == largest)]) | scraps[lines.component], largest
 
 
 def _is_lead(lines: _Lines, ink: Array, own: Array, index: int, side: int, pen: float) -> bool:
@@ -174,7 +193,7 @@ def _is_cut_through(lines: _Lines, own: Array, margin: float) -> bool:
 
 def _paint_roles(strokes: Strokes, lines: _Lines) -> Roles:
     ink, pen, wide = strokes.ink != 0, strokes.pen, 2 * strokes.pen + 2
-    stray, largest = _stray(lines, pen)
+    stray, largest = _stray(lines, strokes)
     text = _lettering(strokes.components, lines, largest, pen)[lines.component] & ~stray
     own = ~stray & ~text
     leads, wires = _find_leads(strokes, lines, own)

@@ -13,6 +13,8 @@ PAPER, BODY, LEAD, WIRE, TEXT, STRAY = range(6)
 
 #: The map reaches this far beyond the body, as a share of its longer side.
 MAP_MARGIN = 0.45
+#: An edge point with this share of ink just before it is in the tip of a wedge, which moves far when the pen changes.
+WEDGE = 0.46
 #: Edge points of an example at most, and points inside its solid areas.
 EDGE_POINTS, FILL_POINTS = 256, 48
 
@@ -85,7 +87,9 @@ def _edge_points(roles: Array, distance: Array, size: float, pen: float) -> tupl
     edges = np.empty(count, EDGE)
     (edges["u"], edges["v"]), (edges["nu"], edges["nv"]), edges["role"] = points.T, normals.T, roles[y, x]
     edges["clearance"] = _run_lengths(ink, points, normals, False, size / 4)
-    sound = normals.any(axis=1)
+    ahead = (points + 0.5 * pen * normals).astype(int)
+    in_wedge = cv2.GaussianBlur(ink.view(np.uint8) * np.uint8(255), (0, 0), 0.6 * pen)[ahead[:, 1], ahead[:, 0]] > 255 * WEDGE
+    sound = normals.any(axis=1) & ~(in_wedge & (in_wedge.mean() < 0.3))
     edges, points, normals, spacing = edges[sound], points[sound], normals[sound], along[-1] / count
     depths = _run_lengths(ink, points, -normals, True, size / 4)
     across = (points - depths[:, None] * normals) @ [1, 1j]
@@ -140,7 +144,7 @@ def make_model(roles: Array, leads: Array, wires: Array, pen: float) -> tuple[Mo
     """
     body_hull = _hull(roles == BODY)
     size = _longer_side(body_hull)
-    margin = int(MAP_MARGIN * size) + 3
+    margin = int(MAP_MARGIN * size + pen) + 3
     roles, body_hull = np.pad(roles, margin), body_hull + margin
     symbol = (roles != PAPER) & (roles != STRAY)
     distance = signed_distance(roles != PAPER)

@@ -11,21 +11,18 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.compiled import choose, count_bits, inlined, kernel, leaf
+from indexer.compiled import choose, count_bits, inlined, leaf
 from indexer.strokes.lettering import find_labels
+from indexer.strokes.lines import find_lines
 from indexer.strokes.vectorize import Strokes
 
 #: What a tile's ink is, besides strokes. A LABEL is lettering that stands alone or touches a line.
 LETTERING, WALL, LABEL = 1, 2, 4
 #: Pens. A solid area this long is a wall or the like, and may swallow the side of a symbol.
 SHORTEST_WALL = 24
-#: Pens. A shorter segment is not a line that could cross a symbol.
-SHORTEST_LINE = 10
-WIDTH_SAMPLES = 7
-#: Pixels. A plot has up to the first wear, from dots and letters on its lines. A scan has the second or more.
-PLOT_WEAR, SCAN_WEAR = 0.09, 0.16
+#: Pixels. A plot has up to the first wear, from dots and letters on its lines. From the second up it is worn.
+PLOT_WEAR, SCAN_WEAR = 0.055, 0.1
 
-LINE = np.dtype([("x0", "f4"), ("y0", "f4"), ("x1", "f4"), ("y1", "f4"), ("width", "f4")])
 DIRECTORY = np.dtype([("present", "u8"), ("before", "i4")])
 
 _FIRST_COLUMN, _COLUMN_TO_TOP_BYTE = np.uint64(0x0101010101010101), np.uint64(0x0102040810204080)
@@ -145,46 +142,6 @@ def _walls(cores: Array, pen: float) -> Array:
     return cv2.dilate(long.view(np.uint8)[labels], np.ones((3, 3), np.uint8))
 
 
-@leaf
-def _width_across(ink: Array, x: float, y: float, nx: float, ny: float, limit: int) -> int:
-    width = 0
-    for offset in range(-limit, limit + 1):
-        column, row = int(x + offset * nx), int(y + offset * ny)
-        if 0 <= column < ink.shape[1] and 0 <= row < ink.shape[0] and ink[row, column]:
-            width += 1
-        elif offset > 1:
-            break
-        elif offset < -1:
-            width = 0
-    return width
-
-
-@kernel
-def _long_lines(segments: Array, components: Array, ink: Array, pen: float) -> tuple[Array, float]:
-    """Return the LINEs, and how much their width varies from one place to the next, in pixels."""
-    lines, widths = np.empty(len(segments), LINE), np.empty(WIDTH_SAMPLES)
-    count, limit, unevenness = 0, int(4 * pen) + 4, 0.0
-    for segment in segments:
-        dx, dy = segment.x1 - segment.x0, segment.y1 - segment.y0
-        length = np.hypot(dx, dy)
-        if length < SHORTEST_LINE * pen or components[segment.component].letters:
-            continue
-        for k in range(WIDTH_SAMPLES):
-            share = (k + 2) / (WIDTH_SAMPLES + 3)
-            widths[k] = _width_across(
-                ink, segment.x0 + dx * share, segment.y0 + dy * share, -dy / length, dx / length, limit
-            )
-        widths.sort()
-        usual = widths[WIDTH_SAMPLES // 2]
-        if usual < limit:  # otherwise it is the outline of a solid area
-            line = lines[count]
-            line.x0, line.y0, line.x1, line.y1, line.width = segment.x0, segment.y0, segment.x1, segment.y1, usual
-            count += 1
-            for width in widths:
-                unevenness += min(2.0, abs(width - usual)) * (width <= usual + 2)  # wider is a junction
-    return lines[:count].copy(), unevenness / max(1, count * WIDTH_SAMPLES)
-
-
 def count_before(present: Array) -> Array:
     """Return, for each word of a page's directory, the number of tiles in the words before it."""
     counts = np.bitwise_count(present).astype(np.int32)
@@ -204,7 +161,7 @@ def make_sheet(strokes: Strokes) -> Sheet:
     )
     _mark_boxes(kinds, strokes.components[strokes.components["letters"] > 0], strokes.pen, LETTERING)
     kinds |= WALL * _walls(strokes.cores, strokes.pen)
-    lines, wear = _long_lines(strokes.segments, strokes.components, strokes.ink, strokes.pen)
+    lines, wear = find_lines(strokes.segments, strokes.components, strokes.ink, strokes.pen)
     height, width = strokes.ink.shape
     tiles, kinds = np.insert(grid[present], 0, 0), np.insert(kinds[present], 0, 0)
     return Sheet(width, height, strokes.pen, wear, directory, tiles, kinds, lines)

@@ -16,11 +16,12 @@ from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_s
 from indexer.arrays import Array
 from indexer.errors import StoreError
 from indexer.extraction import Extract, Source
-from indexer.geometry.sheet import DIRECTORY, LINE, count_before
+from indexer.geometry.sheet import DIRECTORY, count_before
 from indexer.parts.frames import KIND_NAMES
 from indexer.parts.signature import WORDS
 from indexer.store.manifest import ShardEntry, shard_folder
 from indexer.store.shard import PAGE, Shard, Sheets, make_shard
+from indexer.strokes.lines import LINE
 from indexer.vocabulary.postings import BANDS, POSTING, SHELVES, invert, shelf_number
 
 _CHUNK_ROWS = 1 << 20

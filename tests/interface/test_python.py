@@ -34,8 +34,9 @@ def test_an_example_is_a_path_bytes_or_an_array(demo, client):
 def test_a_box_on_a_pdf_is_in_points_and_finds_itself(demo, client):
     hit = client.search(demo.valve, under="print.pdf")[0]
     hits = client.search(demo.archive / "print.pdf", page=1, box=np.add(hit.box, [-1, -1, 1, 1]))
-    assert (hits[0].drawing, hits[0].scale) == ("print.pdf", pytest.approx(1, abs=0.02))
-    assert agreement(hits[:1], [hit.box])[0, 0] > 0.8
+    itself = hits[int(agreement(hits, [hit.box]).argmax())]
+    assert (itself.drawing, itself.scale) == ("print.pdf", pytest.approx(1, abs=0.02))
+    assert itself.box == pytest.approx(hit.box, abs=2)
     assert len({hit.drawing for hit in hits}) == 4
 
 
@@ -90,4 +91,4 @@ def test_the_exhaustive_search_needs_no_whole_part(tmp_path):
     page[np.arange(len(page)) % 50 >= 46] = page[:, np.arange(len(page)) % 50 >= 46] = 255
     Image.fromarray(page).save(tmp_path / "torn.png")
     [hit] = symspot.spot(tmp_path / "torn.png", example_of(symbol), exhaustive=True, near_misses=True, top=1)
-    assert hit.box == pytest.approx((319, 359, 521, 481), abs=4)
+    assert agreement([hit], [(319, 359, 521, 481)])[0, 0] > 0.85

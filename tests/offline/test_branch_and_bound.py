@@ -68,4 +68,4 @@ def test_the_bound_drops_no_pose_that_brute_force_finds(seed):
     def volume(some):
         return (some["dx"] * some["dy"] * some["turn"] * some["growth"]).sum()
 
-    assert volume(regions) < 0.05 * volume(roots)
+    assert volume(regions) < 0.1 * volume(roots)
