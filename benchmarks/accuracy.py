@@ -45,7 +45,7 @@ def judge(hits: list[Found], truth: Truth, name: str) -> tuple[np.ndarray, np.nd
 
 
 def score_set(truth: Truth, hits: dict[str, list[Found]]) -> tuple[dict[str, float], dict[str, dict[str, float]]]:
-    """Return the means over the classes that occur, with the phantoms of those that do not, and each class's figures."""
+    """Return the means over the classes that occur, the phantoms of the others, and each class's figures."""
     classes, phantoms = {}, []
     for name, found in hits.items():
         right, accepted = judge(found, truth, name)

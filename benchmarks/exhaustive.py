@@ -22,7 +22,7 @@ from retrieval.search import find_matches
 
 
 def compare(path: Path, examples: list[Example]) -> list[float]:
-    """Return for one sheet: hits of the index, of the exhaustive search, of both; CPU seconds for one example, for all."""
+    """Return a sheet's hits through the index, exhaustively and both ways; then CPU seconds alone and shared."""
     extracts = extract_drawing(path.name, path)
     shard, started = make_shard(extracts), time.thread_time()
     find_exhaustively([examples[len(examples) // 2]], extracts, shard.sheets, ACCEPTED)
@@ -48,9 +48,8 @@ def main(folder: Path, every: int) -> None:
     print(
         f"the index has {both / exhaustive:.1%} of the exhaustive hits, which have {both / indexed:.1%} of the index's"
     )
-    print(
-        f"CPU seconds a sheet, median: {np.median(rows[:, 3]):.2f} for one example alone, {np.median(rows[:, 4]):.2f} each for all at once"
-    )
+    alone, shared = np.median(rows[:, 3:], axis=0)
+    print(f"CPU seconds a sheet, median: {alone:.2f} for one example alone, {shared:.2f} each for all at once")
 
 
 if __name__ == "__main__":

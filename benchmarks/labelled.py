@@ -83,7 +83,8 @@ def true_boxes(truth: Truth, drawing: str, name: str, alike: bool = False) -> Ar
 
 def label_boxes(truth: Truth, name: str, drawings: Sequence[str], pages: Array, boxes: Array) -> tuple[Array, Array]:
     """Return for each box the number of the instance that it is on, or WRONG or ALIKE; and each instance's page."""
-    labels, homes = np.full(len(boxes), WRONG), []
+    labels = np.full(len(boxes), WRONG)
+    homes: list[int] = []
     for page, drawing in enumerate(drawings):
         here, instances = np.flatnonzero(pages == page), true_boxes(truth, drawing, name)
         labels[

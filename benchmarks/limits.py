@@ -196,10 +196,10 @@ def figures(trials: list[Trial], table: Array) -> str:
 def write(table: Array) -> None:
     """Replace the table in the product's source."""
     path = Path(limits.__file__)
-    rows = [
-        f'    "{name}": ({float(f"{np.exp(column[0]):.2g}")}, {", ".join(f"{round(power, 2) + 0:.2f}" for power in column[1:])}),\n'
-        for name, column in zip(FAULTS, table.T, strict=True)
-    ]
+    rows = []
+    for name, (limit, *powers) in zip(FAULTS, table.T, strict=True):
+        numbers = [str(float(f"{np.exp(limit):.2g}")), *(f"{power:z.2f}" for power in powers)]
+        rows.append(f'    "{name}": ({", ".join(numbers)}),\n')
     path.write_text(path.read_text().partition("LIMITS = ")[0] + "LIMITS = {\n" + "".join(rows) + "}\n")
 
 

@@ -90,22 +90,19 @@ def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: 
         )
     read_a_page, proposed, an_instance, elsewhere = np.nanmedian(rows, axis=0)
     postings_read = f"{read_a_page:.0f}" if chosen.all() else ""
-    return f"{chosen.sum() / pages:.0f} | {reached / instances:.1%} | {postings_read} | {proposed:.0f} | {an_instance:.1f} | {elsewhere:.1f} |"
+    work = f"{postings_read} | {proposed:.0f} | {an_instance:.1f} | {elsewhere:.1f}"
+    return f"{chosen.sum() / pages:.0f} | {reached / instances:.1%} | {work} |"
 
 
 def main(folder: Path) -> None:
     """Run the benchmark. Work is that of the median example."""
     shard, examples = load_shard(folder), {path.stem: load_example(path) for path in examples_of(folder)}
-    print(
-        "| | parts a page | reached | postings read a page | candidates a page | scored an instance | scored a page without it |\n"
-        + "|---" * 7
-        + "|"
-    )
+    print("| | parts a page | reached | postings read | candidates | scored an instance | scored elsewhere |")
+    print("|---" * 7 + "|")
     for title, families in CHOICES.items():
         print(f"| {title} | {measure(folder, shard, examples, families)}")
-    print(
-        f"| all parts, two directions | {measure(folder, *with_coarse_signatures(shard, examples), CHOICES['all parts'])}"
-    )
+    coarse = measure(folder, *with_coarse_signatures(shard, examples), CHOICES["all parts"])
+    print(f"| all parts, two directions | {coarse}")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ def baseline_seconds(example: Path, pages: list[Path], hints: Hints, pixels: int
 def main(folder: Path, hints: Hints) -> None:
     """Run the benchmark."""
     cv2.setNumThreads(1)
-    drawings, examples, sizes = drawings_of(folder), examples_of(folder), []
+    drawings, examples = drawings_of(folder), examples_of(folder)
+    sizes: list[int] = []
     decoding = cpu_seconds(lambda: sizes.extend(read_grey(path).size for path in drawings))
     with tempfile.TemporaryDirectory() as index:
         symspot.build(drawings[0], index)  # compiles the kernels, if need be
@@ -59,12 +60,9 @@ def main(folder: Path, hints: Hints) -> None:
     ] / searches
     print(f"{len(drawings)} pages; the index takes {stored / len(drawings) / 1e3:.0f} kB a page")
     print(f"indexing: {indexing / len(drawings) * 1e3:.0f} ms a page, {indexing / decoding:.1f} times decoding")
-    print(
-        f"search, median example: {np.median(searches) * 1e3:.0f} ms, {np.median(ratios):.0f} times faster than matchTemplate"
-    )
-    print(
-        f"search, slowest example ({examples[ratios.argmin()].stem}): {searches[ratios.argmin()] * 1e3:.0f} ms, {ratios.min():.0f} times faster"
-    )
+    slowest = ratios.argmin()
+    print(f"median example: {np.median(searches) * 1e3:.0f} ms, {np.median(ratios):.0f} times matchTemplate's speed")
+    print(f"slowest, {examples[slowest].stem}: {searches[slowest] * 1e3:.0f} ms, {ratios[slowest]:.0f} times")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.labelled import write_truth
+from benchmarks.labelled import Truth, write_truth
 from indexer.synthetic.canvas import example_of
 from indexer.synthetic.damage import grey_scan, one_bit_scan
 from indexer.synthetic.pages import Style, draw_page
@@ -44,7 +44,7 @@ def write_set(folder: Path, seed: int) -> None:
         size = np.exp(rng.uniform(np.log(35), np.log(220)))
         picture = example_of(make_symbol(*recipe), size, max(2.0, size * rng.uniform(0.012, 0.05)))
         cv2.imwrite(str(folder / "queries" / f"{name}.png"), picture)
-    truth = {}
+    truth: Truth = {}
     for number, (style, damage, variety) in enumerate(2 * PAGES):
         symbols = [
             (name, make_symbol(outline, mark, height, size * (1 + variety * rng.uniform(-1, 1)), leads))

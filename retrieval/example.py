@@ -88,7 +88,7 @@ def _cut_out(page: Page, box: Box) -> Array:
     if (piece := page.grey[top:bottom, left:right]).size == 0:
         height, width = page.grey.shape
         raise ExampleError(
-            f"the box holds nothing of the page, which is {width / page.zoom_x:.0f} x {height / page.zoom_y:.0f} {page.unit}"
+            f"the box is off the page, which is {width / page.zoom_x:.0f} x {height / page.zoom_y:.0f} {page.unit}"
         )
     return np.ascontiguousarray(piece)
 
@@ -116,9 +116,7 @@ def _working_ink(grey: Array) -> tuple[Array, float]:
         shrink = WORKING_SIDES[1] / side
         size = [max(1, round(length * shrink)) for length in ink.shape[::-1]]
         smaller = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
-        return cv2.threshold(smaller, 255 * shrink * 0.4, 255, cv2.THRESH_BINARY)[
-            1
-        ], shrink
+        return cv2.threshold(smaller, 255 * shrink * 0.4, 255, cv2.THRESH_BINARY)[1], shrink
     return ink, 1.0
 
 
@@ -134,7 +132,7 @@ def _warnings(model: Model, roles: Roles, zoom: float) -> list[str]:
     warnings = []
     if model.span / zoom < SMALL_EXAMPLE:
         warnings.append(
-            f"it is only {model.span / zoom:.0f} pixels across, so its details are lost; cut it from a larger or sharper copy"
+            f"it is only {model.span / zoom:.0f} pixels across, so details are lost; cut it from a sharper copy"
         )
     if _is_plain(model):
         warnings.append("it is just a line or a circle, which much else resembles; include more of the symbol")

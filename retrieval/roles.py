@@ -73,7 +73,9 @@ def _is_tight(lines: _Lines) -> bool:
         return True
     largest = np.bincount(lines.component, lines.lengths * inner).argmax()
     body = inner & (lines.component == largest)
-    return bool(lines.at_border[body].any() or lines.lengths[body].sum() < lines.lengths[~inner].sum() * (1 - MOST_LEAD))
+    return bool(
+        lines.at_border[body].any() or lines.lengths[body].sum() < lines.lengths[~inner].sum() * (1 - MOST_LEAD)
+    )
 
 
 def _with_cuts_drawn_on(ink: Array, pen: float, margin: int) -> Array:
@@ -81,7 +83,7 @@ def _with_cuts_drawn_on(ink: Array, pen: float, margin: int) -> Array:
     padded = cv2.copyMakeBorder(ink, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
     wide = np.ones((1, round(WIDEST_CUT * pen) | 1), np.uint8)
     for view in (padded, padded[::-1], padded.T, padded.T[::-1]):
-        view[:margin] &= ~cv2.morphologyEx(np.ascontiguousarray(view[:1]), cv2.MORPH_OPEN, wide)
+        view[:margin, cv2.morphologyEx(np.ascontiguousarray(view[:1]), cv2.MORPH_OPEN, wide)[0] != 0] = 0
     return padded
 
 
@@ -123,7 +125,9 @@ def _on_through_lines(lines: _Lines, strokes: Strokes, main: Array) -> Array:
             continue
         normal = np.array([start[1] - finish[1], finish[0] - start[0]]) / length
         own = np.abs((lines.ends - start) @ normal).max(axis=1) <= pen + 1
-        own |= (np.abs(lines.ends[:, :, None] - [start, finish]).max(axis=3).min(axis=2) <= lines.margin + pen).all(axis=1)
+        own |= (np.abs(lines.ends[:, :, None] - [start, finish]).max(axis=3).min(axis=2) <= lines.margin + pen).all(
+            axis=1
+        )
         aside = (main - start) @ normal
         rest = main[np.abs(aside).max(axis=1) > pen + 1]
         # A line along the symbol's axis is its wire, and one that ends on its outline is its own.
@@ -140,7 +144,9 @@ def _stray(lines: _Lines, strokes: Strokes) -> tuple[Array, int]:
     largest = int(totals.argmax())
     contacts = np.bincount(lines.component, lines.at_border.sum(axis=1))
     scraps = (contacts > 0) & (totals < np.where(contacts == 1, WIRED_SHARE, SCRAP_SHARE) * totals[largest])
-    return _on_through_lines(lines, strokes, lines.ends[uncut & (lines.component == largest)]) | scraps[lines.component], largest
+    return _on_through_lines(lines, strokes, lines.ends[uncut & (lines.component == largest)]) | scraps[
+        lines.component
+    ], largest
 
 
 def _is_lead(lines: _Lines, ink: Array, own: Array, index: int, side: int, pen: float) -> bool:
@@ -225,7 +231,7 @@ def _crumbs(ink: Array) -> Array:
     crumb = np.isin(np.arange(len(areas)), np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]]))
     crumb &= areas < CRUMB_SHARE * areas[1:].max()
     crumb[0] = False
-    return np.asarray(crumb[labels])
+    return np.take(crumb, labels.astype(np.intp))
 
 
 def assign_roles(ink: Array, pen: float) -> Roles:

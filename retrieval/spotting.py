@@ -9,7 +9,8 @@ from indexer.arrays import Array
 from indexer.errors import DrawingError, UsageError
 from indexer.extraction import extract_drawing
 from indexer.reading.archive import Skipped, list_archive
-from indexer.store.shard import Shard, make_shard
+from indexer.store.shard import Shard, Sheets, make_shard
+from indexer.vocabulary.postings import Postings
 from retrieval.example import Example
 from retrieval.exhaustive import find_exhaustively
 from retrieval.hits import Hits
@@ -43,10 +44,8 @@ def spot_examples(
         else:
             found = [find_matches(example, shard, options) for example in examples]
         # Hits need the ink for their pictures, and nothing else.
-        postings = shard.postings._make(array[:0].copy() for array in shard.postings)
-        sheets = (
-            shard.sheets if any(map(len, found)) else shard.sheets._make(array[:0].copy() for array in shard.sheets)
-        )
+        postings = Postings(*(array[:0].copy() for array in shard.postings))
+        sheets = shard.sheets if any(map(len, found)) else Sheets(*(array[:0].copy() for array in shard.sheets))
         return Shard(shard.sources, sheets, postings), found
 
     shards, found, skipped = [], [], list(listing.skipped)

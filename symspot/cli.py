@@ -171,9 +171,8 @@ def index(
     with progress_bar("Indexing") as progress:
         report = api.build(archive, index, workers=workers, progress=progress)
     others = f"; left out {counted(report.other_files, 'file')} of other kinds" if report.other_files else ""
-    say(
-        f"Indexed {counted(report.pages, 'page')} of {counted(report.drawings, 'drawing')} in {time.monotonic() - started:.1f} s{others}."
-    )
+    indexed = f"{counted(report.pages, 'page')} of {counted(report.drawings, 'drawing')}"
+    say(f"Indexed {indexed} in {time.monotonic() - started:.1f} s{others}.")
     _finish(report.skipped)
 
 

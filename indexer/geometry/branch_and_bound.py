@@ -34,7 +34,7 @@ UNMATCHED, INKED = 0.17, 0.5
 #: share of the radius. No point counts for more than three times that.
 MEAN_PIXELS, MEAN_SHARE = 0.7, 0.04
 
-#: A point of the example, from its centre: on a stroke of this direction in whole steps, or blank with this much clearance.
+#: A point of the example, from its centre: on a stroke of this direction in steps, or blank with this clearance.
 FEATURE = np.dtype([(name, "f8") for name in ("u", "v", "radius", "direction", "clearance")])
 #: The poses within `dx`, `dy`, `turn` and `growth` of a middle one. `scale` and `growth` are
 #: logarithms; `size` and `grown` are what they stand for, and `cosine` and `sine` include the size.

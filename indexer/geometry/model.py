@@ -88,7 +88,9 @@ def _edge_points(roles: Array, distance: Array, size: float, pen: float) -> tupl
     (edges["u"], edges["v"]), (edges["nu"], edges["nv"]), edges["role"] = points.T, normals.T, roles[y, x]
     edges["clearance"] = _run_lengths(ink, points, normals, False, size / 4)
     ahead = (points + 0.5 * pen * normals).astype(int)
-    in_wedge = cv2.GaussianBlur(ink.view(np.uint8) * np.uint8(255), (0, 0), 0.6 * pen)[ahead[:, 1], ahead[:, 0]] > 255 * WEDGE
+    in_wedge = (
+        cv2.GaussianBlur(ink.view(np.uint8) * np.uint8(255), (0, 0), 0.6 * pen)[ahead[:, 1], ahead[:, 0]] > 255 * WEDGE
+    )
     sound = normals.any(axis=1) & ~(in_wedge & (in_wedge.mean() < 0.3))
     edges, points, normals, spacing = edges[sound], points[sound], normals[sound], along[-1] / count
     depths = _run_lengths(ink, points, -normals, True, size / 4)
@@ -109,7 +111,7 @@ def _nearest_edge_points(edges: Array, shape: tuple[int, ...]) -> Array:
     _, labels = cv2.distanceTransformWithLabels(elsewhere, cv2.DIST_L2, cv2.DIST_MASK_3, labelType=cv2.DIST_LABEL_PIXEL)
     numbers = np.zeros(len(edges) + 1, np.int32)
     numbers[labels[pixels]] = np.arange(len(edges))
-    return numbers[labels]
+    return np.take(numbers, labels.astype(np.intp))
 
 
 def _outside(body_hull: Array, leads: Array, wires: Array, shape: tuple[int, ...], pen: float) -> Array:
@@ -153,6 +155,8 @@ def make_model(roles: Array, leads: Array, wires: Array, pen: float) -> tuple[Mo
 
     edges, spacing = _edge_points(roles, distance, size, pen)
     field["edge"] = _nearest_edge_points(edges, roles.shape)
+    if not (edges["role"] == BODY).any():  # a scribble that is all leads
+        edges["role"] = BODY
     of_body = edges["role"] == BODY
     centre = np.array([edges["u"][of_body].mean(), edges["v"][of_body].mean()], np.float64)
     edges["u"] -= centre[0]

@@ -96,7 +96,7 @@ def _eight_pixels(sheet: Sheet, column: int, row: int, vertical: bool, ahead: in
 
 @inlined
 def pixel_run(sheet: Sheet, column: int, row: int, vertical: bool, tiles: int) -> np.uint64:
-    """Return a row or column of pixels as bits, lowest first, through at least `tiles` tiles from the one at a pixel."""
+    """Return a row or column of pixels as bits, lowest first, through `tiles` or more from the one at a pixel."""
     run = _eight_pixels(sheet, column, row, vertical, 0) | _eight_pixels(sheet, column, row, vertical, 1)
     if tiles > 2:  # most searches are short, and a loop's set-up would cost more than they do
         run |= _eight_pixels(sheet, column, row, vertical, 2)
@@ -163,5 +163,5 @@ def make_sheet(strokes: Strokes) -> Sheet:
     kinds |= WALL * _walls(strokes.cores, strokes.pen)
     lines, wear = find_lines(strokes.segments, strokes.components, strokes.ink, strokes.pen)
     height, width = strokes.ink.shape
-    tiles, kinds = np.insert(grid[present], 0, 0), np.insert(kinds[present], 0, 0)
-    return Sheet(width, height, strokes.pen, wear, directory, tiles, kinds, lines)
+    tiles, tile_kinds = np.insert(grid[present], 0, 0), np.insert(kinds[present], 0, 0)
+    return Sheet(width, height, strokes.pen, wear, directory, tiles, tile_kinds, lines)

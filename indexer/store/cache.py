@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.lib.format import descr_to_dtype, dtype_to_descr
+from numpy.lib.format import dtype_to_descr
 
 from indexer.arrays import Array
 from indexer.cache_folder import cache_folder
@@ -52,7 +52,7 @@ def _map(path: Path) -> Shard:
         batch = pa.ipc.open_file(file).get_batch(0)
     notes, arrays = batch.schema.metadata, {}
     for name, (fields, shape) in json.loads(notes[b"layout"]).items():
-        dtype = descr_to_dtype(fields if isinstance(fields, str) else [tuple(field) for field in fields])
+        dtype = np.dtype(fields if isinstance(fields, str) else [tuple(field) for field in fields])
         arrays[name] = np.frombuffer(batch[name].values.buffers()[1] or b"", dtype, int(np.prod(shape))).reshape(shape)
         arrays[name].flags.writeable = False
     sources = [Source(*row) for row in json.loads(notes[b"sources"])]

@@ -77,7 +77,8 @@ def read_manifest(index: Path) -> Manifest:
     fields = _fields_of(commits[-1])
     try:
         shards, skipped = [ShardEntry(**row) for row in fields["shards"]], [Skipped(*row) for row in fields["skipped"]]
-        return Manifest(**fields | {"shards": shards, "skipped": skipped})
+        fields.update(shards=shards, skipped=skipped)
+        return Manifest(**fields)
     except (KeyError, TypeError):
         raise StoreError(f"{commits[-1]} is damaged; run `symspot index` again") from None
 

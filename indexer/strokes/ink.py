@@ -41,13 +41,13 @@ def dark_on_light(grey: Array) -> Array:
 
 
 def _grain(grey: Array) -> float:
-    """Return the standard deviation of the paper's grain. Most neighbours are both paper, so a low quantile sees it alone."""
+    """Return the grain's standard deviation. Most neighbours are both paper, so a low quantile sees it alone."""
     rows = grey[:: 1 + len(grey) // 64]
     return _quantile(_histogram(cv2.absdiff(rows[:, 2:], rows[:, :-2])), 0.4) / 0.74 if grey.shape[1] > 2 else 0.0
 
 
 def _paper_and_contrast(grey: Array, darkest: Array, noise: float) -> tuple[Array, float]:
-    """Return the paper's level on a coarse grid, which follows shadows and stains, and the ink's depth as a share of it."""
+    """Return the paper's level on a coarse grid that follows shadows, and the ink's depth as a share of it."""
     size = [max(1, side // PAPER_CELL) for side in grey.shape[::-1]]
     cells = cv2.resize(np.ascontiguousarray(grey[::4, ::4]), size, interpolation=cv2.INTER_AREA)
     usual = max(1, _quantile(_histogram(grey), 0.75))

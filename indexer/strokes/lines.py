@@ -76,7 +76,9 @@ def find_lines(segments: Array, components: Array, ink: Array, pen: float) -> tu
             continue
         for k in range(WIDTH_SAMPLES):
             share = (k + 2) / (WIDTH_SAMPLES + 3)
-            widths[k] = _stroke_across(ink, start[0] + dx * share, start[1] + dy * share, -dy / length, dx / length, limit)[0]
+            widths[k] = _stroke_across(
+                ink, start[0] + dx * share, start[1] + dy * share, -dy / length, dx / length, limit
+            )[0]
         widths.sort()
         usual = widths[WIDTH_SAMPLES // 2]
         if usual >= limit:  # the outline of a solid area
@@ -85,7 +87,11 @@ def find_lines(segments: Array, components: Array, ink: Array, pen: float) -> tu
             unevenness += min(2.0, abs(width - usual)) * (width <= usual + 2)  # wider is a junction
             unevenness -= SLANT_UNEVENNESS * (min(abs(dx), abs(dy)) > SKEW * length)
         line, measured, known = lines[count], measured + 1, False
-        (line.x0, line.y0), (line.x1, line.y1), line.width = _follow(ink, end, start, usual), _follow(ink, start, end, usual), usual
+        (line.x0, line.y0), (line.x1, line.y1), line.width = (
+            _follow(ink, end, start, usual),
+            _follow(ink, start, end, usual),
+            usual,
+        )
         if math.hypot(line.x1 - line.x0, line.y1 - line.y0) > length + SHORTEST_LINE * pen:  # so was its other piece
             for earlier in lengthened[:longer]:
                 known |= _is_same(lines[earlier], line)

@@ -101,5 +101,11 @@ def test_any_mask_is_analysed_and_packed_without_loss(height, width, density, se
 
 def test_a_plot_of_slanted_lines_is_not_taken_for_a_scan():
     canvas, rng = Canvas(900, 900, 2.5), np.random.default_rng(0)
-    canvas.draw([line(complex(x, y), complex(x, y) + 40 * np.exp(7j * rng.random())) for x in range(50, 900, 100) for y in range(50, 900, 100)])
+    canvas.draw(
+        [
+            line(complex(x, y), complex(x, y) + 40 * np.exp(7j * rng.random()))
+            for x in range(50, 900, 100)
+            for y in range(50, 900, 100)
+        ]
+    )
     assert make_sheet(vectorize(find_ink(canvas.picture()))).wear <= PLOT_WEAR
