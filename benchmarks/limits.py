@@ -35,11 +35,11 @@ POWERS = {
     "length": (-1, 1),
 }
 #: The price of a fault's own power for departing from that of all faults. Size is cheap: it is a choice of unit.
-OWN_POWER = 0.003 * np.array([1, 0.1, 1, 1, 1, 0.3])
+OWN_POWER = 0.0015 * np.array([1, 0.1, 1, 1, 1, 0.3])
 #: The price of a limit for departing from 1.5 times what nearly all true instances stay under.
 OWN_LIMIT = 0.002
 #: How sharply the soft acceptance turns, and the weight of the logistic loss beside the soft F1 in each round.
-SHARPNESS, LOGISTIC = 2.5, (1.0, 0.5, 0.25, 0.2)
+SHARPNESS, LOGISTIC = 2.5, (1.0, 0.4, 0.15, 0.1)
 MADE_UP_WEIGHT = 0.4
 #: The result is the mean of this many fits, each with the examples weighted at random. One alone is fickle.
 BAGS = 6

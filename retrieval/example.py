@@ -29,6 +29,8 @@ ExampleSource = str | os.PathLike[str] | bytes | Array
 SMALLEST_SYMBOL, SMALLEST_BODY = 12.0, 9.0
 #: Pixels. A symbol is not legible either once a quarter of its strokes are nearer than this to the next.
 CLOSEST_STROKES = 3.0
+#: Pixels between its outermost strokes. A narrower symbol looks like a ragged line.
+NARROWEST_BODY = 4.0
 #: Pixels. A smaller example still gets an answer, but its details are mostly lost.
 SMALL_EXAMPLE = 20
 #: Pixels. An example is enlarged or reduced until its longer side is in this range.
@@ -40,7 +42,7 @@ WIDEST_PEN = 0.07
 #: A symbol has no more edge than this many times its longer side. A picture with more is a piece of a drawing.
 BUSIEST = 120
 #: The border of an example may cut this many strokes, which are then taken for wires, without a warning.
-USUAL_WIRES = 4
+MOST_WIRES = 8
 
 
 class Example(NamedTuple):
@@ -128,6 +130,13 @@ def _is_plain(model: Model) -> bool:
     return bool(np.ptp(radii) < 1.5 * model.pen + 0.05 * model.size)
 
 
+def _smallest_scale(model: Model) -> float:
+    """Return the least scale at which the symbol can be told from a blot or a line."""
+    spacing = np.quantile(model.edges["clearance"][model.edges["role"] == BODY], 0.25) + model.pen
+    breadth = max(min(cv2.minAreaRect(model.body.astype(np.float32))[1]) - model.pen, 0.1 * model.size)
+    return float(max(SMALLEST_SYMBOL / model.span, SMALLEST_BODY / model.size, CLOSEST_STROKES / spacing, NARROWEST_BODY / breadth))
+
+
 def _warnings(model: Model, roles: Roles, zoom: float) -> list[str]:
     warnings = []
     if model.span / zoom < SMALL_EXAMPLE:
@@ -136,7 +145,7 @@ def _warnings(model: Model, roles: Roles, zoom: float) -> list[str]:
         )
     if _is_plain(model):
         warnings.append("it is just a line or a circle, which much else resembles; include more of the symbol")
-    elif roles.cut_through or roles.wires.sum() > 2 * USUAL_WIRES:
+    elif roles.cut_through or roles.wires.sum() > MOST_WIRES:
         warnings.append("its border seems to cut through the symbol; box the whole of it, with a little margin")
     return warnings
 
@@ -151,8 +160,7 @@ def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
     pen = min(measure_pen(np.pad(ink, 1)), WIDEST_PEN * side)
     roles = assign_roles(ink, pen)
     model, centre = make_model(roles.picture, roles.leads, roles.wires, pen)
-    spacing = np.quantile(model.edges["clearance"][model.edges["role"] == BODY], 0.25) + model.pen
-    smallest = float(max(SMALLEST_SYMBOL / model.span, SMALLEST_BODY / model.size, CLOSEST_STROKES / spacing))
+    smallest = _smallest_scale(model)
     symmetries = find_symmetries(model)
     plan = make_plan(make_probes(roles.bare, centre, model, symmetries, smallest * model.span), model)
     return Example(

@@ -257,4 +257,5 @@ def _assign(ink: Array, pen: float) -> Roles:
         picture, leads, wires, bare, cut_through = _paint_roles(strokes, _lines_of(strokes, margin))
         inside = slice(margin, -margin), slice(margin, -margin)
         roles = Roles(picture[inside], leads - margin, wires, bare[inside], cut_through)
-    return roles if (roles.picture == BODY).any() else plain
+    edge = cv2.morphologyEx(ink, cv2.MORPH_GRADIENT, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) != 0
+    return roles if (roles.picture[edge] == BODY).any() else plain

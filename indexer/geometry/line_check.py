@@ -13,6 +13,8 @@ from indexer.strokes.paths import clip_to_range, squared_distance
 FOREIGN_LENGTH = 0.6
 #: A line is the symbol's own if it runs along its ink for this share of its size and this many pens.
 OWN_SHARE, OWN_PENS = 0.2, 3.0
+#: Pens. A wider line is a wall, and a symbol's side may well lie along it.
+WALL_PENS = 2.2
 #: Pixels beyond a line's half-width that its ragged edge and crooked course may reach.
 LINE_FRINGE = 1.8
 
@@ -69,7 +71,7 @@ def check_lines(model: Model, sheet: Sheet, placed: Placement, foreign: Array, f
         own, inside, beyond, wired = _course(model, placed, line)
         away = math.hypot(line.x1 - line.x0, line.y1 - line.y0) - own - inside - beyond
         if own > max(OWN_SHARE * placed.size, OWN_PENS * sheet.pen, 1.5 * inside):
-            found.overrun += (beyond > wired) * ends_away * min(1.0, own / placed.size)
+            found.overrun += (beyond > wired and line.width <= WALL_PENS * sheet.pen) * ends_away * min(1.0, own / placed.size)
         elif inside + beyond + wired > 0 and away > FOREIGN_LENGTH * placed.size and count < len(foreign):
             entry = foreign[count]
             entry.x0, entry.y0, entry.x1, entry.y1 = line.x0, line.y0, line.x1, line.y1
