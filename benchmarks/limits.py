@@ -40,11 +40,11 @@ OWN_POWER = 0.0015 * np.array([1, 0.1, 1, 1, 1, 0.3])
 OWN_LIMIT = 0.002
 #: How sharply the soft acceptance turns, and the weight of the logistic loss beside the soft F1 in each round.
 SHARPNESS, LOGISTIC = 2.5, (1.0, 0.4, 0.15, 0.1)
-MADE_UP_WEIGHT = 0.4
+MADE_UP_WEIGHT = 0.8
 #: The result is the mean of this many fits, each with the examples weighted at random. One alone is fickle.
 BAGS = 6
-#: Limits that are set and not fitted: they keep junk out of the near misses, which the fit hardly cares about.
-FIXED = {"covered": 0.4, "crowded": 1.3}
+#: Limits that are set and not fitted: they keep out hatching, grids and filled twins, of which the sets have few.
+FIXED = {"covered": 0.4, "crowded": 1.3, "overrun": 0.42, "plugged": 6.5, "hollow": 0.13}
 
 _NEAR = (1 / NEAR_MISS - 1) / (1 / ACCEPTED - 1)
 _F, _C = len(FAULTS), len(CIRCUMSTANCES)

@@ -134,7 +134,14 @@ def _smallest_scale(model: Model) -> float:
     """Return the least scale at which the symbol can be told from a blot or a line."""
     spacing = np.quantile(model.edges["clearance"][model.edges["role"] == BODY], 0.25) + model.pen
     breadth = max(min(cv2.minAreaRect(model.body.astype(np.float32))[1]) - model.pen, 0.1 * model.size)
-    return float(max(SMALLEST_SYMBOL / model.span, SMALLEST_BODY / model.size, CLOSEST_STROKES / spacing, NARROWEST_BODY / breadth))
+    return float(
+        max(
+            SMALLEST_SYMBOL / model.span,
+            SMALLEST_BODY / model.size,
+            CLOSEST_STROKES / spacing,
+            NARROWEST_BODY / breadth,
+        )
+    )
 
 
 def _warnings(model: Model, roles: Roles, zoom: float) -> list[str]:

@@ -13,7 +13,7 @@ from indexer.compiled import inlined, leading_zeros, leaf, lowest_bit
 from indexer.geometry.evidence import Bench
 from indexer.geometry.fitting import edge_offset
 from indexer.geometry.line_check import foreign_line_at
-from indexer.geometry.model import BODY, LEAD, TEXT, WIRE, Model
+from indexer.geometry.model import BODY, LEAD, OPEN_CLEARANCE, TEXT, WIRE, Model
 from indexer.geometry.placement import Placement
 from indexer.geometry.pose import place, place_normal
 from indexer.geometry.sheet import LABEL, LETTERING, WALL, Sheet, is_ink, kind_at, pixel_run
@@ -135,7 +135,7 @@ def check_edges(
     """Note the faults of the edges. Return their mean distance from the page's, and the mean error in width."""
     reach = max(REACH_PIXELS, REACH_SHARE * placed.size)
     _gauge(model, sheet, placed, reach, foreign, bench.gauges, found)
-    widths, shifts, lead_widths = bench.series[0], bench.series[1], bench.series[2]
+    widths, inward, shifts, lead_widths = bench.series[0], bench.series[1], bench.series[2], bench.series[3]
     body = leads = wires = texts = seen = 0
     misfit = rough = 0.0
     for index, edge in enumerate(model.edges):
@@ -144,6 +144,7 @@ def check_edges(
         gauge.shift = max(0.0, shift)
         if edge.role == BODY:
             widths[body], shifts[body] = width, abs(shift)
+            inward[body] = width * (edge.clearance < 0.9 * OPEN_CLEARANCE * model.size)
             body += 1
             if abs(gauge.offset) < _LOST:
                 misfit, rough, seen = (
@@ -166,6 +167,7 @@ def check_edges(
     own, lead, slack = widths[:body], lead_widths[:leads], SLACK_PIXELS + SLACK_ROUGHNESS * rough
     found.thin, found.thin_piece = _share(own, -1.0, slack, slack), _worst(own, -1.0, slack, slack, short)
     found.thick = reach * _worst(own, 1.0, ROUNDING / 2, reach, long) / (0.15 + rough)
+    found.plugged = reach * _worst(inward[:body], 1.0, ROUNDING / 2, reach, long) / (0.15 + rough)
     found.bent = reach * _worst(shifts[:body], 1.0, ROUNDING, reach, long)
     found.buried = _share(own, 1.0, _LOST / 2, _LOST / 2)
     found.lead_missing, found.lead_thick = _share(lead, -1.0, _LOST / 2, _LOST / 2), _share(lead, 1.0, slack, slack)

@@ -26,6 +26,7 @@ FAULTS = (
     "text_missing",  # share of the example's lettering that is not matched
     # Where the page's ink covers the example's edges.
     "thick",  # excess in the worst long stretch, over the roughness
+    "plugged",  # the same where the edge faces more of the symbol: a hole or a gap is filled
     "lead_thick",  # share of the leads that is thicker
     "buried",  # share with no edge in reach
     "walled",  # share within a wall
@@ -44,7 +45,7 @@ FAULTS = (
     "crossing",  # of lines that pass right through
     "entering",  # of lines that end inside
     "stubs",  # lines that end on the symbol, other than along its leads
-    "overrun",  # the symbol's own strokes that run on beyond it, as in a grid
+    "overrun",  # share of the symbol's strokes that run on beyond it, as in a grid
     # The pose itself.
     "misfit",  # mean distance between edges over the square root of the size
     "stretch",  # logarithm of the ratio of the axes, less what rounding to pixels explains
@@ -80,7 +81,7 @@ class Bench(NamedTuple):
     evidence: Array  #: the same memory, by name
     foreign: Array  #: FOREIGN
     gauges: Array  #: GAUGE
-    series: Array  #: (3, EDGE_POINTS) measures in order along the edges
+    series: Array  #: (4, EDGE_POINTS) measures in order along the edges
     cells: Array  #: CELL, all zero between uses
     inked: Array  #: the cells in use
     stack: Array
@@ -92,4 +93,4 @@ def make_bench() -> Bench:
     evidence, cells = np.zeros(1, EVIDENCE), np.zeros(GRID * GRID, CELL)
     inked, stack = np.empty(len(cells), np.int32), np.empty(len(cells), np.int32)
     foreign, gauges = np.empty(MOST_FOREIGN, FOREIGN), np.empty(EDGE_POINTS, GAUGE)
-    return Bench(evidence.view(np.float64), evidence, foreign, gauges, np.empty((3, EDGE_POINTS)), cells, inked, stack)
+    return Bench(evidence.view(np.float64), evidence, foreign, gauges, np.empty((4, EDGE_POINTS)), cells, inked, stack)

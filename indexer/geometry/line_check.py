@@ -70,8 +70,9 @@ def check_lines(model: Model, sheet: Sheet, placed: Placement, foreign: Array, f
             continue
         own, inside, beyond, wired = _course(model, placed, line)
         away = math.hypot(line.x1 - line.x0, line.y1 - line.y0) - own - inside - beyond
-        if own > max(OWN_SHARE * placed.size, OWN_PENS * sheet.pen, 1.5 * inside):
-            found.overrun += (beyond > wired and line.width <= WALL_PENS * sheet.pen) * ends_away * min(1.0, own / placed.size)
+        wall = line.width > WALL_PENS * sheet.pen
+        if own > max(OWN_SHARE * placed.size, OWN_PENS * sheet.pen, 1.5 * inside) and not wall:
+            found.overrun += (beyond > wired) * ends_away * own / (model.perimeter * placed.scale)
         elif inside + beyond + wired > 0 and away > FOREIGN_LENGTH * placed.size and count < len(foreign):
             entry = foreign[count]
             entry.x0, entry.y0, entry.x1, entry.y1 = line.x0, line.y0, line.x1, line.y1

@@ -15,6 +15,8 @@ PAPER, BODY, LEAD, WIRE, TEXT, STRAY = range(6)
 MAP_MARGIN = 0.45
 #: An edge point with this share of ink just before it is in the tip of a wedge, which moves far when the pen changes.
 WEDGE = 0.46
+#: Clearance is measured up to this share of the size; an edge with that much faces open paper.
+OPEN_CLEARANCE = 0.25
 #: Edge points of an example at most, and points inside its solid areas.
 EDGE_POINTS, FILL_POINTS = 256, 48
 
@@ -86,7 +88,7 @@ def _edge_points(roles: Array, distance: Array, size: float, pen: float) -> tupl
     points = np.column_stack([x, y]) + 0.5 + 0.5 * normals * np.abs(normals).max(axis=1, keepdims=True)
     edges = np.empty(count, EDGE)
     (edges["u"], edges["v"]), (edges["nu"], edges["nv"]), edges["role"] = points.T, normals.T, roles[y, x]
-    edges["clearance"] = _run_lengths(ink, points, normals, False, size / 4)
+    edges["clearance"] = _run_lengths(ink, points, normals, False, OPEN_CLEARANCE * size)
     ahead = (points + 0.5 * pen * normals).astype(int)
     in_wedge = (
         cv2.GaussianBlur(ink.view(np.uint8) * np.uint8(255), (0, 0), 0.6 * pen)[ahead[:, 1], ahead[:, 0]] > 255 * WEDGE

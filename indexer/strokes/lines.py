@@ -11,10 +11,12 @@ from indexer.compiled import inlined, kernel, leaf
 SHORTEST_LINE = 10
 WIDTH_SAMPLES = 7
 #: A line that is off the axes by more than this slope varies in width by this many pixels even on a plot.
-SKEW, SLANT_UNEVENNESS = 0.07, 0.3
+SKEW, SLANT_UNEVENNESS = 0.07, 0.34
 #: Pixels. A line is followed past its segment's end across this much paper, and counts as seen again after
 #: this many in a row where a stroke of its own width lies on its course.
 LONGEST_GAP, SEEN_AGAIN = 2, 5
+#: Widths. A line that runs into solid ink for longer has ended, whatever comes out on the other side.
+LONGEST_BURIAL = 4
 #: Pixels. Lines whose ends are this close are one.
 SAME_END = 6.0
 
@@ -39,13 +41,13 @@ def _stroke_across(ink: Array, x: float, y: float, nx: float, ny: float, limit: 
 @leaf
 def _follow(ink: Array, start: tuple[float, float], end: tuple[float, float], width: float) -> tuple[float, float]:
     """Return where a line really ends. Thinning bends it at a shallow crossing, which ends its segment."""
-    (x, y), gap, plain = end, 0, 0
-    while gap <= LONGEST_GAP:
+    (x, y), gap, plain, buried = end, 0, 0, 0
+    while gap <= LONGEST_GAP and buried <= LONGEST_BURIAL * width:
         length = math.hypot(x - start[0], y - start[1])
         dx, dy = (x - start[0]) / length, (y - start[1]) / length
         x, y = x + dx, y + dy
         found, offset = _stroke_across(ink, x, y, -dy, dx, int(width) + 3)
-        gap = 0 if found else gap + 1
+        gap, buried = 0 if found else gap + 1, buried + 1 if found > 2 * width + 2 else 0
         plain = plain + 1 if found and abs(found - width) <= 1 and abs(offset) <= 1.5 else 0
         if plain:
             x, y = x - 0.1 * offset * dy, y + 0.1 * offset * dx  # too gently to follow a curve
