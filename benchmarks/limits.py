@@ -18,9 +18,9 @@ from scipy.special import expit
 from benchmarks.labelled import ALIKE, WRONG, boxes_of, examples_of, label_boxes, load_shard, measure, read_truth
 from indexer.arrays import Array
 from indexer.geometry import limits
-from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, EVIDENCE, FAULTS
+from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, EVIDENCE, FAULTS, WORDING
 from indexer.geometry.model import Model
-from indexer.geometry.score import ACCEPTED, CLUTTER_KNEE, NEAR_MISS
+from indexer.geometry.score import ACCEPTED, CLUTTER_KNEE, NEAR_MISS, WORDING_CEILING
 from retrieval.example import load_example
 from retrieval.search import find_proposals
 from retrieval.verification import best_of_each_place, score_proposals
@@ -94,10 +94,9 @@ def _terms(evidence: Array, table: Array) -> Array:
 
 
 def _total(terms: Array) -> Array:
-    clutter = terms[:, CLUTTER].sum(axis=1, dtype=float)
-    return np.asarray(terms.sum(axis=1, dtype=float) - clutter + CLUTTER_KNEE * np.log1p(clutter / CLUTTER_KNEE)).clip(
-        0
-    )
+    clutter, wording = (terms[:, group].sum(axis=1, dtype=float) for group in (CLUTTER, WORDING))
+    tempered = CLUTTER_KNEE * np.log1p(clutter / CLUTTER_KNEE) + wording / (1 + wording / WORDING_CEILING)
+    return np.asarray(terms.sum(axis=1, dtype=float) - clutter - wording + tempered).clip(0)
 
 
 def ranked(trial: Trial, table: Array) -> tuple[Array, Array, Array]:
@@ -145,6 +144,7 @@ def _improve(trials: list[Trial], start: Array, prior: Array, logistic: float) -
         terms = _terms(evidence, table)
         total = _total(terms) + 1e-4
         terms[:, CLUTTER] /= 1 + terms[:, CLUTTER].sum(axis=1, keepdims=True) / CLUTTER_KNEE  # now each one's slope
+        terms[:, WORDING] /= (1 + terms[:, WORDING].sum(axis=1, keepdims=True) / WORDING_CEILING) ** 2
         odds = -SHARPNESS * np.log(total)
         chance, surprise = expit(odds), np.logaddexp(0, -sign * odds)
         below = np.bincount(owner, chance, len(trials)) + np.maximum(counts, 1)

@@ -23,7 +23,6 @@ FAULTS = (
     "lead_missing",  # share that is absent
     "wire_missing",  # share of the wires that is absent
     "rewired",  # share of the leads that is absent, if a wire arrives elsewhere
-    "text_missing",  # share of the example's lettering that is not matched
     # Where the page's ink covers the example's edges.
     "thick",  # excess in the worst long stretch, over the roughness
     "plugged",  # the same where the edge faces more of the symbol: a hole or a gap is filled
@@ -40,7 +39,6 @@ FAULTS = (
     "loose_outside",
     "filled",  # solid
     "text_inside",  # where the example has no lettering
-    "other_text",  # where it has
     "wall_inside",
     "crossing",  # of lines that pass right through
     "entering",  # of lines that end inside
@@ -55,9 +53,13 @@ FAULTS = (
     # Any shape fits into hatching or a blot, whatever excuses each bit of that ink has.
     "covered",  # share under lettering or foreign lines
     "crowded",  # all unexplained ink in the hull, over the symbol's own
+    # Lettering that differs from the example's.
+    "text_missing",  # share of the example's that is not matched
+    "other_text",  # the page's that is not explained
 )
 #: The faults that clutter causes as well as a different symbol does.
 CLUTTER = slice(FAULTS.index("thick"), FAULTS.index("stubs") + 1)
+WORDING = slice(FAULTS.index("text_missing"), len(FAULTS))
 #: What the limits of the faults depend on. Each is 0 in a middling case; all but wear are logarithms.
 CIRCUMSTANCES = ("roughness", "size", "wear", "corners", "looseness", "length")
 

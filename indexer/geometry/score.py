@@ -10,7 +10,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.compiled import leaf
 from indexer.geometry.edge_check import check_edges
-from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, FAULTS, Bench
+from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, FAULTS, WORDING, Bench
 from indexer.geometry.ink_check import check_ink
 from indexer.geometry.limits import LIMITS
 from indexer.geometry.line_check import check_lines
@@ -23,8 +23,10 @@ from indexer.geometry.sheet import Sheet
 ACCEPTED, NEAR_MISS = 0.75, 0.3
 #: Past this, the sum for clutter grows only as its logarithm: a whole symbol under a scrawl is still a near miss.
 CLUTTER_KNEE = 1.5
+#: The sum for different lettering only approaches this: it ranks equal shapes, but never rejects one by itself.
+WORDING_CEILING = 0.65
 
-_FIRST_CLUTTER, _PAST_CLUTTER = CLUTTER.start, CLUTTER.stop
+_FIRST_CLUTTER, _PAST_CLUTTER, _FIRST_WORDING = CLUTTER.start, CLUTTER.stop, WORDING.start
 _LIMITS = np.array([LIMITS[fault][0] for fault in FAULTS])
 _POWERS = np.array([LIMITS[fault][1:] for fault in FAULTS])
 _FAULTS, _CIRCUMSTANCES = len(FAULTS), len(CIRCUMSTANCES)
@@ -32,7 +34,7 @@ _FAULTS, _CIRCUMSTANCES = len(FAULTS), len(CIRCUMSTANCES)
 
 @leaf
 def _score(values: Array) -> float:
-    total = clutter = 0.0
+    total = clutter = wording = 0.0
     for fault in range(_FAULTS):
         if values[fault] > 0:
             leeway = 0.0
@@ -41,9 +43,11 @@ def _score(values: Array) -> float:
             term = (values[fault] / _LIMITS[fault] * math.exp(-leeway)) ** 2
             if _FIRST_CLUTTER <= fault < _PAST_CLUTTER:
                 clutter += term
+            elif fault >= _FIRST_WORDING:
+                wording += term
             else:
                 total += term
-    total += CLUTTER_KNEE * math.log1p(clutter / CLUTTER_KNEE)
+    total += CLUTTER_KNEE * math.log1p(clutter / CLUTTER_KNEE) + wording / (1 + wording / WORDING_CEILING)
     return 1 / (1 + total * (1 / ACCEPTED - 1))
 
 

@@ -142,3 +142,13 @@ def test_representatives_lose_no_candidate():
     everything, all_read = find_candidates(plan, shard._replace(postings=shard.postings._replace(envelopes=envelopes)))
     assert pruned.tolist() == everything.tolist()
     assert 0 < read < all_read
+
+
+def test_other_lettering_ranks_a_symbol_lower_but_does_not_reject_it():
+    canvas = Canvas(500, 160, 2)
+    for x, tag in ((100, "PI"), (250, "FT207"), (400, "LC 8")):
+        canvas.draw([arc(x + 80j, 42), line(x - 42 + 80j, x + 42 + 80j)])
+        canvas.write(tag, x - 24 + 72j, 12)
+    hits = search(canvas.picture(), canvas.picture(), box=(50, 30, 150, 130))
+    assert len(hits) == 3
+    assert hits[0].box[0] < 100
