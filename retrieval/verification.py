@@ -1,6 +1,7 @@
 """Verify proposed poses on the page's own ink, and keep one hit a place."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,21 +38,43 @@ REPEAT_SHARE = 0.08
 #: Two matches are at one place if their bodies' boxes, turned with them, overlap by this share of their union.
 SAME_PLACE = 0.3
 
+_SQUARES, _SQUARE_SIDE = 32, 64
+
+
+class _Scored(NamedTuple):
+    """The poses scored so far, with those of the present page chained by the square of the page that they are in."""
+
+    matches: Array  #: MATCH
+    latest: Array  #: by square, its last match or -1
+    earlier: Array  #: by match, the one before it in its square
+
 
 @inlined
-def _was_scored(pose: Pose, size: float, scored: Array) -> bool:
+def _square(column: int, row: int) -> int:
+    return (row & _SQUARES - 1) * _SQUARES + (column & _SQUARES - 1)
+
+
+@inlined
+def _was_scored(pose: Pose, size: float, scored: _Scored) -> bool:
     extent = size * scale_of(pose)
-    for index in range(len(scored) - 1, -1, -1):
-        other = scored[index]
-        apart = abs(other.x - pose.x) + abs(other.y - pose.y)
-        if apart < SAME_POSE_PIXELS + SAME_HIT_SHARE * extent:
-            apart += (
-                (abs(other.xu - pose.xu) + abs(other.xv - pose.xv) + abs(other.yu - pose.yu) + abs(other.yv - pose.yv))
-                * size
-                / 3
-            )
-            if apart < SAME_POSE_PIXELS + (SAME_HIT_SHARE if other.score >= ACCEPTED else SAME_POSE_SHARE) * extent:
-                return True
+    reach = min(SAME_POSE_PIXELS + SAME_HIT_SHARE * extent, _SQUARES * _SQUARE_SIDE / 2)
+    for row in range(int((pose.y - reach) / _SQUARE_SIDE), int((pose.y + reach) / _SQUARE_SIDE) + 1):
+        for column in range(int((pose.x - reach) / _SQUARE_SIDE), int((pose.x + reach) / _SQUARE_SIDE) + 1):
+            index = scored.latest[_square(column, row)]
+            while index >= 0:
+                other, index = scored.matches[index], scored.earlier[index]
+                turned = (
+                    abs(other.xu - pose.xu)
+                    + abs(other.xv - pose.xv)
+                    + abs(other.yu - pose.yu)
+                    + abs(other.yv - pose.yv)
+                )
+                share = SAME_HIT_SHARE if other.score >= ACCEPTED else SAME_POSE_SHARE
+                if (
+                    abs(other.x - pose.x) + abs(other.y - pose.y) + turned * size / 3
+                    < SAME_POSE_PIXELS + share * extent
+                ):
+                    return True
     return False
 
 
@@ -77,7 +100,7 @@ def _is_repeat(proposal: Record, size: float, tried: Array) -> bool:
 
 @leaf
 def _settle(
-    model: Model, sheet: Sheet, proposal: Record, smallest: float, scored: Array, system: Array
+    model: Model, sheet: Sheet, proposal: Record, smallest: float, scored: _Scored, system: Array
 ) -> tuple[Pose, bool]:
     """Refine a proposal. Say whether it came to a legible pose that is worth scoring and is not scored yet."""
     pose = pose_in(proposal)
@@ -137,26 +160,30 @@ def score_proposals(
 
     The evidence of each is copied to the rows of `evidence`, as far as it has any.
     """
-    scored, system, bench = np.empty(len(proposals), MATCH), np.empty(WORKSPACE), make_bench()
+    scored = _Scored(
+        np.empty(len(proposals), MATCH), np.empty(_SQUARES**2, np.int32), np.empty(len(proposals), np.int32)
+    )
+    system, bench = np.empty(WORKSPACE), make_bench()
     tried = np.empty(2048, np.int64)
     count = index = 0
     while index < len(proposals):
-        page, first = proposals[index].page, count
-        sheet, tried[:] = sheet_of(sheets, page), -1
+        page = proposals[index].page
+        sheet, tried[:], scored.latest[:] = sheet_of(sheets, page), -1, -1
         while index < len(proposals) and proposals[index].page == page:
             proposal, index = proposals[index], index + 1
             if sheet.wear <= PLOT_WEAR and _is_repeat(proposal, model.size, tried):
                 continue
-            pose, settled = _settle(model, sheet, proposal, smallest, scored[first:count], system)
+            pose, settled = _settle(model, sheet, proposal, smallest, scored, system)
             if settled:
-                match = scored[count]
+                match, square = scored.matches[count], _square(int(pose.x / _SQUARE_SIDE), int(pose.y / _SQUARE_SIDE))
+                scored.earlier[count], scored.latest[square] = scored.latest[square], count
                 store_pose(match, pose)
                 match.page, match.score = page, score_pose(model, sheet, pose, min(floor, ACCEPTED), bench)
                 match.x0, match.y0, match.x1, match.y1 = bounds(pose, model.outline)
                 if count < len(evidence):
                     evidence[count] = bench.evidence[0]
                 count += 1
-    return scored[:count]
+    return scored.matches[:count]
 
 
 def best_of_each_place(model: Model, matches: Array) -> Array:
