@@ -186,13 +186,10 @@ def _find_leads(strokes: Strokes, lines: _Lines, own: Array) -> tuple[Array, Arr
     return np.array(leads).reshape(-1, 2, 2), np.array(wires, bool)
 
 
-def _is_cut_through(lines: _Lines, own: Array, margin: float) -> bool:
+def _is_cut_through(lines: _Lines, own: Array, pen: float) -> bool:
     """Wires leave square to the border, or else singly. Two slanted strokes at the border are an outline."""
     run = np.abs(lines.ends[:, 1] - lines.ends[:, 0])
-    near_cut = np.zeros(len(own), bool)
-    for tip in lines.ends[lines.cut & own[:, None]]:
-        near_cut |= (np.abs(lines.ends - tip).max(axis=2) <= margin).any(axis=1)
-    slanted = own & near_cut & (run.min(axis=1) > 0.25 * run.max(axis=1)) & (lines.lengths > margin / 2)
+    slanted = own & lines.at_border.any(axis=1) & (run.min(axis=1) > 0.25 * run.max(axis=1)) & (lines.lengths > 2 * pen)
     directions = np.arctan2(*(lines.ends[slanted, 1] - lines.ends[slanted, 0]).T)
     return bool(slanted.any() and np.abs(np.sin(directions - directions[0])).max() > 0.4)
 
@@ -221,7 +218,7 @@ def _paint_roles(strokes: Strokes, lines: _Lines) -> Roles:
     foreign = ink & _paint(ink.shape, lines.ends[stray], wide)
     picture[foreign] = STRAY
     bare = (picture == BODY) | (picture == LEAD) | (picture == WIRE) | (foreign & kept)
-    return Roles(picture, leads, wires, bare, _is_cut_through(lines, own & (lines.component == largest), 4 * pen + 4))
+    return Roles(picture, leads, wires, bare, _is_cut_through(lines, own & (lines.component == largest), pen))
 
 
 def _crumbs(ink: Array) -> Array:
