@@ -25,6 +25,8 @@ _WORKER_ENVIRONMENT = {
 _SETTINGS = {
     "distributed.nanny.pre-spawn-environ": _WORKER_ENVIRONMENT,
     "distributed.worker.multiprocessing-method": "spawn",  # a fork hangs if FAISS has run
+    # Ctrl-C reaches the workers too. Only the coordinator should act on it, by closing them.
+    "distributed.worker.preload": ["import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"],
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.tick.interval": "500ms",

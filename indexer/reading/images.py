@@ -43,6 +43,8 @@ def grey_of(image: Image.Image) -> Array:
         return np.asarray(
             cv2.normalize(np.asarray(image).astype(np.float32), np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
         )
+    if image.mode == "La":  # premultiplied, which Pillow converts to nothing else
+        image = image.convert("LA")
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     return np.asarray(image if image.mode == "L" else image.convert("L"))
