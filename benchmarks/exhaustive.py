@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.labelled import LEAST_OVERLAP, boxes_of, drawings_of, examples_of, overlaps
+from benchmarks.labelled import LEAST_OVERLAP, drawings_of, examples_of, overlaps
 from indexer.extraction import extract_drawing
 from indexer.geometry.score import ACCEPTED
 from indexer.store.shard import make_shard
@@ -19,6 +19,7 @@ from retrieval.example import Example, load_example
 from retrieval.exhaustive import find_exhaustively
 from retrieval.options import Options
 from retrieval.search import find_matches
+from retrieval.verification import boxes_of
 
 
 def compare(path: Path, examples: list[Example]) -> list[float]:

@@ -112,8 +112,3 @@ def measure(right: Array, accepted: Array, instances: int) -> dict[str, float]:
 def load_shard(folder: Path) -> Shard:
     """Index a set's drawings in memory."""
     return make_shard([page for path in drawings_of(folder) for page in extract_drawing(path.name, path)])
-
-
-def boxes_of(matches: Array) -> Array:
-    """Return the (n, 4) boxes of MATCHes."""
-    return np.column_stack([matches[name] for name in ("x0", "y0", "x1", "y1")])

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from benchmarks.labelled import ALIKE, WRONG, boxes_of, examples_of, label_boxes, load_shard, measure, read_truth
+from benchmarks.labelled import ALIKE, WRONG, examples_of, label_boxes, load_shard, measure, read_truth
 from indexer.arrays import Array
 from indexer.geometry import limits
 from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, EVIDENCE, FAULTS, WORDING
@@ -23,7 +23,7 @@ from indexer.geometry.model import Model
 from indexer.geometry.score import ACCEPTED, CLUTTER_KNEE, NEAR_MISS, WORDING_CEILING
 from retrieval.example import load_example
 from retrieval.search import find_proposals
-from retrieval.verification import best_of_each_place, score_proposals
+from retrieval.verification import best_of_each_place, boxes_of, score_proposals
 
 #: The range of each circumstance's power. Noise and intricacy may only widen a limit, a loose fit only narrow it.
 POWERS = {

@@ -17,7 +17,7 @@ from indexer.geometry.evidence import EVIDENCE
 from indexer.parts.frames import FACE, FAMILIES, ISLAND, SPAN
 from indexer.parts.signature import WORDS
 from indexer.store.shard import Shard
-from indexer.vocabulary.postings import BANDS, SHELVES
+from indexer.vocabulary.postings import describe_representatives
 from retrieval.candidates import find_candidates, make_plan
 from retrieval.example import Example, load_example
 from retrieval.verification import propose, score_proposals
@@ -62,8 +62,8 @@ def posed_boxes(example: Example, proposals: Array) -> Array:
 def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: tuple[int, ...]) -> str:
     """Return a row of the table."""
     postings, truth, pages = shard.postings, read_truth(folder), len(shard.sources)
-    shelves = np.repeat(np.repeat(np.arange(2 * SHELVES), np.diff(postings.shelves)), np.diff(postings.starts))
-    chosen = np.isin(FAMILIES[shelves % SHELVES // BANDS], families)
+    kinds = np.repeat(describe_representatives(postings)[1], np.diff(postings.starts))
+    chosen = np.isin(FAMILIES[kinds], families)
     reached = instances = 0
     rows = []
     for name, example in examples.items():

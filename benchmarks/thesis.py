@@ -13,14 +13,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.labelled import ALIKE, boxes_of, examples_of, label_boxes, load_shard, overlaps, read_truth, true_boxes
+from benchmarks.labelled import ALIKE, examples_of, label_boxes, load_shard, overlaps, read_truth, true_boxes
 from indexer.arrays import Array
 from indexer.parts.frames import FACE, FAMILIES
 from indexer.store.shard import Shard
-from indexer.vocabulary.postings import BANDS, SHELVES
+from indexer.vocabulary.postings import describe_representatives
 from retrieval.example import Example, load_example
 from retrieval.options import Options
 from retrieval.search import find_matches
+from retrieval.verification import boxes_of
 
 #: A region is repeated if a part's square overlaps its own by this much, and a symbol is covered from this share.
 REPEATED, COVERED = 0.75, 0.75
@@ -76,9 +77,7 @@ def main(folder: Path) -> None:
     shard, truth = load_shard(folder), read_truth(folder)
     postings, drawings = shard.postings, [source.drawing for source in shard.sources]
     cluster_of = np.repeat(np.arange(len(postings.envelopes)), np.diff(postings.starts))
-    closed = (
-        FAMILIES[np.repeat(np.arange(2 * SHELVES), np.diff(postings.shelves))[cluster_of] % SHELVES // BANDS] == FACE
-    )
+    closed = FAMILIES[describe_representatives(postings)[1][cluster_of]] == FACE
     repeatability, coverage, spotting, cluster_recall = [], [], [], []
     members: dict[int, Counter[str]] = defaultdict(Counter)
     for path in examples_of(folder):

@@ -153,15 +153,17 @@ def _add_candidates(
     frame, unit = postings.frames[posting], 0.0
     log_unit = exactness = own_odds = 0.0
     for number in passed:
-        entry, missing, unexpected, bits = plan.entries[number], 0, 0, 0
+        entry, missing, unexpected = plan.entries[number], 0, 0
         for word in range(WORDS):
             missing += count_bits(plan.probes.required[entry.probe, word] & ~postings.signatures[posting, word])
         if missing > allowance[number]:
             continue
         for word in range(WORDS):
             unexpected += count_bits(plan.probes.forbidden[entry.probe, word] & postings.signatures[posting, word])
-            bits += count_bits(postings.signatures[posting, word])
         if unit == 0:
+            bits = 0
+            for word in range(WORDS):
+                bits += count_bits(postings.signatures[posting, word])
             unit = math.sqrt(frame.ux * frame.ux + frame.uy * frame.uy)
             log_unit = math.log(unit)
             exactness = min(log_unit, math.log(EXACT_FRAME)) - math.log(2)

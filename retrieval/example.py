@@ -162,9 +162,10 @@ def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
     side = max(cv2.boundingRect(ink)[2:])
     if np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1]) > BUSIEST * side:
         raise ExampleError("it looks like a whole drawing, not one symbol; give a box round the symbol")
-    if measure_pen(np.pad(ink, 1)) < THINNEST_PEN:
+    if (pen := measure_pen(np.pad(ink, 1))) < THINNEST_PEN:
         ink = cv2.dilate(ink, np.ones((3, 3), np.uint8))
-    pen = min(measure_pen(np.pad(ink, 1)), WIDEST_PEN * side)
+        pen = measure_pen(np.pad(ink, 1))
+    pen = min(pen, WIDEST_PEN * side)
     roles = assign_roles(ink, pen)
     model, centre = make_model(roles.picture, roles.leads, roles.wires, pen)
     smallest = _smallest_scale(model)

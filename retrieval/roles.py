@@ -9,7 +9,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.geometry.model import BODY, LEAD, PAPER, STRAY, TEXT, WIRE
 from indexer.strokes.lettering import TALLEST_LETTER, is_winding, is_word
-from indexer.strokes.paths import FREE_FINISH, FREE_START, JUNCTION
+from indexer.strokes.paths import FREE_FINISH, FREE_START, JUNCTION, ends_of
 from indexer.strokes.vectorize import Strokes, vectorize
 
 #: A piece of ink at the border is a neighbour's scrap if it has less than this share of the largest piece.
@@ -53,7 +53,7 @@ class _Lines(NamedTuple):
 
 def _lines_of(strokes: Strokes, margin: int) -> _Lines:
     segments = strokes.segments
-    ends = np.column_stack([segments[name] for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2).astype(float)
+    ends = ends_of(segments).astype(float)
     free = np.column_stack([segments["marks"] & FREE_START, segments["marks"] & FREE_FINISH]) != 0
     gaps = np.minimum(ends, np.array(strokes.ink.shape[::-1]) - ends).min(axis=2) - margin
     at_border = gaps <= (strokes.pen / 2 if margin else strokes.pen + 1)

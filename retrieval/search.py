@@ -10,7 +10,7 @@ from retrieval.candidates import find_candidates
 from retrieval.example import Example
 from retrieval.hits import ROW, Hits
 from retrieval.options import ANGLE_SLACK, Options
-from retrieval.verification import propose, verify
+from retrieval.verification import boxes_of, propose, verify
 
 #: Scores are given to this many decimals.
 SCORE_DECIMALS = 4
@@ -58,7 +58,7 @@ def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Arra
     places, place_of = np.unique(rows["shard"].astype(np.int64) << 32 | rows["page"], return_inverse=True)
     sources = [shards[place >> 32].sources[place & 0xFFFFFFFF] for place in places.tolist()]
     zooms = np.array([(source.zoom_x, source.zoom_y) for source in sources]).reshape(-1, 2)[place_of]
-    rows["box"] = (np.stack([matches[name] for name in ("x0", "y0", "x1", "y1")], axis=1) / np.tile(zooms, 2)).round(2)
+    rows["box"] = (boxes_of(matches) / np.tile(zooms, 2)).round(2)
     areas = np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])
     rows["scale"] = (np.sqrt(areas / zooms.prod(axis=1)) * example.zoom).round(4)
     rows["score"] = (

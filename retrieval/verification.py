@@ -186,6 +186,11 @@ def score_proposals(
     return scored.matches[:count]
 
 
+def boxes_of(matches: Array) -> Array:
+    """Return the (n, 4) boxes of MATCHes."""
+    return np.column_stack([matches[name] for name in ("x0", "y0", "x1", "y1")])
+
+
 def best_of_each_place(model: Model, matches: Array) -> Array:
     """Return the indices of the MATCHes that no better one overlaps, page by page and best first."""
     order = np.lexsort((-matches["score"], matches["page"]))

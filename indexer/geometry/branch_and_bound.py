@@ -17,6 +17,7 @@ import numpy as np
 
 from indexer.arrays import Array, Record
 from indexer.compiled import inlined, kernel, lowest_bit
+from indexer.strokes.paths import ends_of
 
 #: Directions of stroke are told apart in this many steps of a half turn.
 DIRECTIONS = 8
@@ -81,7 +82,7 @@ class Target(NamedTuple):
 
 def distance_table(segments: Array, width: int, height: int) -> Array:
     """Return (height, width, DIRECTIONS) codes of the distance to the nearest segment of about each direction."""
-    ends = np.column_stack([segments[name] for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2)
+    ends = ends_of(segments)
     dx, dy = (ends[:, 1] - ends[:, 0]).T
     slack = _STEP / 2 + DIRECTION_ERROR + np.minimum(0.5, SHORT_SEGMENT_ERROR / np.maximum(np.hypot(dx, dy), 1))
     planes = []

@@ -22,7 +22,7 @@ from indexer.parts.signature import WORDS
 from indexer.store.manifest import ShardEntry, shard_folder
 from indexer.store.shard import PAGE, Shard, Sheets, make_shard
 from indexer.strokes.lines import LINE
-from indexer.vocabulary.postings import BANDS, POSTING, SHELVES, invert, shelf_number
+from indexer.vocabulary.postings import POSTING, describe_representatives, invert, shelf_number
 
 _CHUNK_ROWS = 1 << 20
 
@@ -42,16 +42,14 @@ def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
     postings = shard.postings
     pages = dict(zip(Source._fields, zip(*shard.sources, strict=True), strict=True)) | _columns(shard.sheets.pages)
     pages["segments"] = np.cumsum([len(page) for page in segments])
-    shelves = np.repeat(np.arange(2 * SHELVES), np.diff(postings.shelves))
-    kinds = pa.DictionaryArray.from_arrays((shelves % SHELVES // BANDS).astype(np.int8), KIND_NAMES)
+    worn, kind_numbers, bands = describe_representatives(postings)
+    kinds = pa.DictionaryArray.from_arrays(kind_numbers.astype(np.int8), KIND_NAMES)
     signatures = pa.Array.from_buffers(
         pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(postings.signatures)]
     )
     return {
         "pages": pa.table(pages),
-        "representatives": pa.table(
-            {"worn": shelves >= SHELVES, "kind": kinds, "band": shelves % BANDS, "postings": np.diff(postings.starts)}
-        ),
+        "representatives": pa.table({"worn": worn, "kind": kinds, "band": bands, "postings": np.diff(postings.starts)}),
         "postings": pa.table(_columns(postings.frames) | {"signature": signatures}),
     }
 

@@ -150,6 +150,11 @@ def _between(vertices: Array, component_of_edge: Array) -> Array:
     return segments
 
 
+def ends_of(segments: Array) -> Array:
+    """Return SEGMENTs as (n, 2, 2): each one's two points."""
+    return np.column_stack([segments[name] for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2)
+
+
 def segments_of(graph: Graph, vertices: Array) -> Array:
     """Return the SEGMENT array of the paths."""
     return _between(vertices[vertices["marks"] & BEND != 0], graph.component)

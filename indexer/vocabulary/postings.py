@@ -33,6 +33,12 @@ def shelf_number(worn: Array, kinds: Array, bands: Array) -> Array:
     return np.asarray(worn * SHELVES + kinds.astype(np.int64) * BANDS + bands)
 
 
+def describe_representatives(postings: Postings) -> tuple[Array, Array, Array]:
+    """Return what `shelf_number` was given for each representative: worn or not, kind and band."""
+    worn, shelves = np.divmod(np.repeat(np.arange(2 * SHELVES), np.diff(postings.shelves)), SHELVES)
+    return worn > 0, shelves // BANDS, shelves % BANDS
+
+
 def shelves_of(frames: Array, kinds: Array, worn: Array) -> Array:
     """Return the shelf of each part."""
     return shelf_number(worn, kinds, np.searchsorted(BAND_LIMITS[1:], np.hypot(frames["ux"], frames["uy"])))
