@@ -67,7 +67,7 @@ def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: 
     reached = instances = 0
     rows = []
     for name, example in examples.items():
-        candidates, read = find_candidates(example.plan, shard)
+        candidates, read = find_candidates(example.plan, shard.postings, shard.sheets.pages)
         proposals = propose(candidates[chosen[candidates["posting"]]], example.plan.probes.frames, postings.frames)
         labels, homes = label_boxes(
             truth,

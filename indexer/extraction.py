@@ -8,7 +8,7 @@ from indexer.errors import DrawingError
 from indexer.geometry.sheet import Sheet, make_sheet
 from indexer.parts.find import Parts, find_parts
 from indexer.reading.drawings import open_drawing
-from indexer.reading.page import Page
+from indexer.reading.page import NO_WORDS, Page, Words
 from indexer.strokes.ink import dark_on_light, find_ink
 from indexer.strokes.vectorize import vectorize
 
@@ -30,17 +30,20 @@ class Extract(NamedTuple):
     sheet: Sheet
     segments: Array
     parts: Parts
+    words: Words
 
 
 def extract_page(drawing: str, number: int, page: Page) -> Extract:
     """Find a page's ink, strokes and parts."""
     strokes = vectorize(find_ink(dark_on_light(page.grey)))
-    return Extract(Source(drawing, number, *page[1:]), make_sheet(strokes), strokes.segments, find_parts(strokes))
+    return Extract(
+        Source(drawing, number, *page[1:]), make_sheet(strokes), strokes.segments, find_parts(strokes), NO_WORDS
+    )
 
 
-def extract_drawing(name: str, path: Path) -> list[Extract]:
+def extract_drawing(name: str, source: Path | bytes, ocr: bool = False) -> list[Extract]:
     """Analyse every page of a drawing, or raise DrawingError: a drawing is never kept in part."""
-    pages, extracts = open_drawing(path), []
+    pages, extracts = open_drawing(source), []
     if len(pages) == 0:
         raise DrawingError("it has no pages")
     for index in range(len(pages)):

@@ -15,7 +15,6 @@ from indexer.geometry.model import Model
 from indexer.geometry.sheet import worn
 from indexer.parts.frames import FACE, FAMILIES, FORK, KIND_NAMES, PIECE
 from indexer.parts.signature import WORDS
-from indexer.store.shard import Shard
 from indexer.vocabulary.postings import BAND_LIMITS, BANDS, SHELVES, Postings
 from retrieval.probes import Probes
 
@@ -202,9 +201,8 @@ def _look_up(
     return count, read
 
 
-def find_candidates(plan: Plan, shard: Shard) -> tuple[Array, int]:
+def find_candidates(plan: Plan, postings: Postings, pages: Array) -> tuple[Array, int]:
     """Return the CANDIDATEs page by page, the likeliest first, and the number of postings read."""
-    postings = shard.postings
     blocks, passed = (
         np.zeros((len(plan.entries) // LANES + 1, WORDS + 2, LANES), np.int64),
         np.empty(len(plan.entries), np.int64),
@@ -212,7 +210,7 @@ def find_candidates(plan: Plan, shard: Shard) -> tuple[Array, int]:
     count = len(postings.frames) + 1024
     while True:
         found = np.empty(count, CANDIDATE)
-        count, read = _look_up(plan, blocks, passed, postings, shard.sheets.pages, found)
+        count, read = _look_up(plan, blocks, passed, postings, pages, found)
         if count <= len(found):
             break
     found = found[:count]

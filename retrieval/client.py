@@ -3,7 +3,6 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,10 +11,10 @@ from indexer.reading.page import Box
 from indexer.store.cache import open_shards
 from indexer.store.manifest import read_manifest, summarize
 from indexer.store.shard import Shard
-from retrieval.example import ExampleSource, load_example
+from retrieval.example import ExampleSource
 from retrieval.hits import Hits
 from retrieval.options import Options
-from retrieval.search import collect_hits, find_matches
+from retrieval.query import answer
 
 
 class Client:
@@ -79,8 +78,4 @@ class Client:
             shards = [shard for shard in shards if any(options.covers(source.drawing) for source in shard.sources)]
             if not shards:
                 raise UsageError(f"no drawing of the index is under {under}; give a path within the archive")
-        prepared = load_example(example, page, box)
-        spread = self._threads.map if len(shards) > 1 else map
-        return collect_hits(
-            prepared, shards, list(spread(partial(find_matches, prepared, options=options), shards)), options
-        )
+        return answer(example, page, box, shards, options, self._threads.map if len(shards) > 1 else map)

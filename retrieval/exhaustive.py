@@ -8,7 +8,7 @@ from indexer.arrays import Array
 from indexer.extraction import Extract
 from indexer.geometry.branch_and_bound import DIRECTIONS, FEATURE, Target, distance_table, root_regions, search_regions
 from indexer.geometry.model import BODY, LEAD, Model, scatter
-from indexer.store.shard import Sheets
+from indexer.geometry.sheets import Sheets
 from indexer.strokes.paths import IN_WORD
 from retrieval.example import Example
 from retrieval.verification import PROPOSAL, verify

@@ -11,8 +11,9 @@ from indexer.arrays import Array
 from indexer.extraction import Source
 from indexer.geometry.score import ACCEPTED
 from indexer.geometry.sheet import ink_of
+from indexer.geometry.sheets import sheet_of
 from indexer.reading.page import Box
-from indexer.store.shard import Shard, sheet_of
+from indexer.store.shard import Shard
 from retrieval.picture import Tile, write_contact_sheet
 
 if TYPE_CHECKING:

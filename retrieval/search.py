@@ -1,6 +1,8 @@
-"""Search shards for a prepared example: candidates, verification, and the hits in the user's terms."""
+"""Search shards for a prepared example: candidates, then verification."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -8,62 +10,31 @@ from indexer.arrays import Array
 from indexer.store.shard import Shard
 from retrieval.candidates import find_candidates
 from retrieval.example import Example
-from retrieval.hits import ROW, Hits
-from retrieval.options import ANGLE_SLACK, Options
-from retrieval.verification import boxes_of, propose, verify
+from retrieval.options import Options
+from retrieval.verification import propose, verify
 
-#: Scores are given to this many decimals.
-SCORE_DECIMALS = 4
+#: Works like `map`, perhaps in threads.
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 def find_proposals(example: Example, shard: Shard) -> Array:
     """Return the PROPOSALs that the shard's index makes."""
-    return propose(find_candidates(example.plan, shard)[0], example.plan.probes.frames, shard.postings.frames)
+    return propose(
+        find_candidates(example.plan, shard.postings, shard.sheets.pages)[0],
+        example.plan.probes.frames,
+        shard.postings.frames,
+    )
 
 
 def find_matches(example: Example, shard: Shard, options: Options) -> Array:
     """Return the MATCHes that the shard's index leads to."""
     proposals = find_proposals(example, shard)
+    proposals = proposals[shard.live[proposals["page"]]]
     if options.under is not None:
         proposals = proposals[np.array([options.covers(source.drawing) for source in shard.sources])[proposals["page"]]]
     return verify(example.model, shard.sheets, proposals, example.smallest, options.floor)
 
 
-def _orientations(matches: Array, example: Example, options: Options) -> tuple[Array, Array, Array]:
-    """Return each match's angle, whether it is mirrored, and whether the options allow it.
-
-    A symmetric symbol has several equal poses. The plainest allowed one is told: not mirrored, least turned.
-    """
-    linear = (
-        np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 1, 2, 2) @ example.symmetries
-    )
-    mirrored = linear[..., 0, 0] * linear[..., 1, 1] < linear[..., 0, 1] * linear[..., 1, 0]
-    linear[..., 0] *= np.where(mirrored, -1, 1)[..., None]
-    angles = (
-        np.degrees(np.arctan2(linear[..., 0, 1] - linear[..., 1, 0], linear[..., 0, 0] + linear[..., 1, 1])).round(1)
-        % 360
-    )
-    allowed = np.ones_like(mirrored)
-    if options.angles is not None:
-        allowed = (np.abs((angles[..., None] - options.angles + 180) % 360 - 180) <= ANGLE_SLACK).any(axis=2)
-    plainest = np.arange(len(matches)), ((angles + ANGLE_SLACK) % 360 + 360 * mirrored + 720 * ~allowed).argmin(axis=1)
-    return angles[plainest].round(1), mirrored[plainest], allowed[plainest]
-
-
-def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Array], options: Options) -> Hits:
-    """Turn each shard's MATCHes into hits: in the files' units, narrowed by the options, best first."""
-    matches = np.concatenate(found)
-    rows = np.empty(len(matches), ROW)
-    rows["shard"], rows["page"] = np.repeat(np.arange(len(found)), [len(some) for some in found]), matches["page"]
-    places, place_of = np.unique(rows["shard"].astype(np.int64) << 32 | rows["page"], return_inverse=True)
-    sources = [shards[place >> 32].sources[place & 0xFFFFFFFF] for place in places.tolist()]
-    zooms = np.array([(source.zoom_x, source.zoom_y) for source in sources]).reshape(-1, 2)[place_of]
-    rows["box"] = (boxes_of(matches) / np.tile(zooms, 2)).round(2)
-    areas = np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])
-    rows["scale"] = (np.sqrt(areas / zooms.prod(axis=1)) * example.zoom).round(4)
-    rows["score"] = (
-        np.floor(matches["score"] * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS
-    )  # never rounded up past a threshold
-    rows["angle"], rows["mirrored"], allowed = _orientations(matches, example, options)
-    rows = rows[allowed & (rows["scale"] >= options.scales[0]) & (rows["scale"] <= options.scales[1])]
-    return Hits(example.name, rows[np.argsort(-rows["score"], kind="stable")[: options.top]], shards, example.warnings)
+def search_shards(example: Example, shards: Sequence[Shard], options: Options, spread: Spread = map) -> list[Array]:
+    """Return the MATCHes of each shard."""
+    return list(spread(partial(find_matches, example, options=options), shards))

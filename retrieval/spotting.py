@@ -8,14 +8,16 @@ from pathlib import Path
 from indexer.arrays import Array
 from indexer.errors import DrawingError, UsageError
 from indexer.extraction import extract_drawing
+from indexer.geometry.sheets import Sheets
 from indexer.reading.archive import Skipped, list_archive
-from indexer.store.shard import Shard, Sheets, make_shard
+from indexer.store.shard import Shard, make_shard
 from indexer.vocabulary.postings import Postings
 from retrieval.example import Example
 from retrieval.exhaustive import find_exhaustively
 from retrieval.hits import Hits
 from retrieval.options import Options
-from retrieval.search import collect_hits, find_matches
+from retrieval.reporting import collect_hits
+from retrieval.search import find_matches
 
 #: Drawings under way at once, at most. A large sheet takes a gigabyte.
 MOST_THREADS = 4
@@ -46,7 +48,7 @@ def spot_examples(
         # Hits need the ink for their pictures, and nothing else.
         postings = Postings(*(array[:0].copy() for array in shard.postings))
         sheets = shard.sheets if any(map(len, found)) else Sheets(*(array[:0].copy() for array in shard.sheets))
-        return Shard(shard.sources, sheets, postings), found
+        return shard._replace(sheets=sheets, postings=postings), found
 
     shards, found, skipped = [], [], list(listing.skipped)
     threads = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))

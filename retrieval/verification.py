@@ -23,7 +23,7 @@ from indexer.geometry.pose import (
 )
 from indexer.geometry.score import ACCEPTED, score_pose
 from indexer.geometry.sheet import PLOT_WEAR, Sheet
-from indexer.store.shard import Sheets, sheet_of
+from indexer.geometry.sheets import Sheets, sheet_of
 
 #: A pose to try, and the page point where it is surest, with the length of the frame that gave it.
 PROPOSAL = np.dtype([*POSE_FIELDS, ("anchor_x", "f8"), ("anchor_y", "f8"), ("anchor_size", "f8"), ("page", "i8")])

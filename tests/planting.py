@@ -9,7 +9,8 @@ from indexer.store.shard import make_shard
 from indexer.synthetic.canvas import Canvas, posed
 from retrieval.example import load_example
 from retrieval.options import Options
-from retrieval.search import collect_hits, find_matches
+from retrieval.reporting import collect_hits
+from retrieval.search import find_matches
 
 
 def shard_of(*pages):

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from indexer.arrays import Array
 from indexer.errors import DrawingError
 
@@ -10,6 +12,16 @@ Box = tuple[float, float, float, float]
 
 #: The largest page. An A0 sheet at 600 dpi has 558 million pixels.
 MOST_PIXELS = 600_000_000
+
+
+class Words(NamedTuple):
+    """The text of a page."""
+
+    boxes: Array  #: (n, 4) float32, in page pixels
+    texts: list[str]
+
+
+NO_WORDS = Words(np.empty((0, 4), np.float32), [])
 
 
 class Page(NamedTuple):

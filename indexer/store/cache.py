@@ -8,6 +8,7 @@ import json
 import os
 import uuid
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,8 +18,9 @@ from indexer.arrays import Array
 from indexer.cache_folder import cache_folder
 from indexer.compiled import source_digest
 from indexer.extraction import Source
+from indexer.geometry.sheets import Sheets
 from indexer.store.manifest import Manifest
-from indexer.store.shard import Shard, Sheets
+from indexer.store.shard import Shard, Texts
 from indexer.vocabulary.postings import Postings
 
 #: Bytes. Past this, the shards used longest ago are removed, but never those of the index being opened.
@@ -31,7 +33,7 @@ def _as_column(array: Array) -> pa.Array:
 
 
 def _save(shard: Shard, path: Path) -> None:
-    arrays = shard.sheets._asdict() | shard.postings._asdict()
+    arrays = shard.sheets._asdict() | shard.postings._asdict() | shard.texts._asdict()
     layout = {name: (dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()}
     notes = {"layout": json.dumps(layout), "sources": json.dumps(shard.sources)}
     table = pa.table({name: _as_column(array) for name, array in arrays.items()}, metadata=notes)
@@ -57,9 +59,8 @@ def _map(path: Path) -> Shard:
         arrays[name].flags.writeable = False
     sources = [Source(*row) for row in json.loads(notes[b"sources"])]
     path.touch()
-    return Shard(
-        sources, Sheets(*map(arrays.__getitem__, Sheets._fields)), Postings(*map(arrays.__getitem__, Postings._fields))
-    )
+    groups: list[Any] = [kind(*map(arrays.__getitem__, kind._fields)) for kind in (Sheets, Postings, Texts)]
+    return Shard(sources, groups[0], groups[1], groups[2], np.ones(len(sources), bool))
 
 
 def _make_room(folder: Path, in_use: set[Path]) -> None:

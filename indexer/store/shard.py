@@ -1,38 +1,26 @@
 """A shard in memory: some pages and their inverted index, as flat arrays that kernels can read."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.compiled import kernel
 from indexer.extraction import Extract, Source
-from indexer.geometry.sheet import PLOT_WEAR, Sheet
+from indexer.geometry.sheet import PLOT_WEAR
+from indexer.geometry.sheets import Sheets, join_sheets
+from indexer.reading.page import Words
 from indexer.vocabulary.postings import POSTING, Postings, cluster, invert, shelves_of
 
-#: A page's own measures, and where its share of each array of the shard ends.
-PAGE = np.dtype(
-    [
-        ("width", "i8"),
-        ("height", "i8"),
-        ("pen", "f8"),
-        ("wear", "f8"),
-        ("directory", "i8"),
-        ("tiles", "i8"),
-        ("lines", "i8"),
-    ]
-)
 
+class Texts(NamedTuple):
+    """The Words of many pages, end to end."""
 
-class Sheets(NamedTuple):
-    """The Sheets of many pages, end to end."""
-
-    pages: Array  #: PAGE
-    directory: Array
-    tiles: Array
-    kinds: Array
-    lines: Array
+    word_starts: Array  #: page p has words word_starts[p]:word_starts[p + 1]
+    word_boxes: Array
+    letter_starts: Array  #: word w is letters[letter_starts[w]:letter_starts[w + 1]]
+    letters: Array  #: UTF-8
 
 
 class Shard(NamedTuple):
@@ -41,27 +29,28 @@ class Shard(NamedTuple):
     sources: Sequence[Source]
     sheets: Sheets
     postings: Postings
+    texts: Texts
+    live: Array  #: by page; false once its drawing is deleted or changed
 
 
-@kernel
-def sheet_of(sheets: Sheets, number: int) -> Sheet:
-    """Return one page."""
-    page, before, later = sheets.pages[number], sheets.pages[max(0, number - 1)], number > 0
-    directory = sheets.directory[before.directory * later : page.directory]
-    tiles = slice(before.tiles * later, page.tiles)
-    lines = sheets.lines[before.lines * later : page.lines]
-    return Sheet(
-        page.width, page.height, page.pen, page.wear, directory, sheets.tiles[tiles], sheets.kinds[tiles], lines
+def words_of(shard: Shard, page: int) -> Words:
+    """Return the words of one page."""
+    first, last = shard.texts.word_starts[page : page + 2]
+    starts = shard.texts.letter_starts[first : last + 1]
+    letters = shard.texts.letters[starts[0] : starts[-1]].tobytes()
+    texts = [letters[start:end].decode() for start, end in pairwise((starts - starts[0]).tolist())]
+    return Words(shard.texts.word_boxes[first:last], texts)
+
+
+def join_words(pages: Sequence[Words]) -> Texts:
+    """Lay the words of pages end to end."""
+    encoded = [text.encode(errors="replace") for words in pages for text in words.texts]
+    return Texts(
+        np.cumsum([0, *(len(words.texts) for words in pages)]),
+        np.concatenate([words.boxes for words in pages], dtype=np.float32),
+        np.cumsum([0, *map(len, encoded)]),
+        np.frombuffer(b"".join(encoded), np.uint8),
     )
-
-
-def _join_sheets(sheets: Sequence[Sheet]) -> Sheets:
-    pages = np.empty(len(sheets), PAGE)
-    for name in ("width", "height", "pen", "wear"):
-        pages[name] = [getattr(sheet, name) for sheet in sheets]
-    for name in ("directory", "tiles", "lines"):
-        pages[name] = np.cumsum([len(getattr(sheet, name)) for sheet in sheets])
-    return Sheets(pages, *(np.concatenate([getattr(sheet, name) for sheet in sheets]) for name in Sheets._fields[1:]))
 
 
 def make_shard(extracts: Sequence[Extract]) -> Shard:
@@ -72,10 +61,11 @@ def make_shard(extracts: Sequence[Extract]) -> Shard:
     for name in ("x", "y", "ux", "uy"):
         frames[name] = found[name]
     frames["page"] = np.repeat(np.arange(len(extracts)), [len(extract.parts.frames) for extract in extracts])
-    sheets = _join_sheets([extract.sheet for extract in extracts])
+    sheets = join_sheets([extract.sheet for extract in extracts])
     shelves = shelves_of(frames, found["kind"], (sheets.pages["wear"] > PLOT_WEAR)[frames["page"]])
     order, representatives = cluster(signatures, shelves)
     postings = invert(frames[order], signatures[order], shelves[order], representatives)
     for array in (*sheets, *postings):
         array.flags.writeable = False
-    return Shard([extract.source for extract in extracts], sheets, postings)
+    texts = join_words([extract.words for extract in extracts])
+    return Shard([extract.source for extract in extracts], sheets, postings, texts, np.ones(len(extracts), bool))

@@ -17,10 +17,12 @@ from indexer.arrays import Array
 from indexer.errors import StoreError
 from indexer.extraction import Extract, Source
 from indexer.geometry.sheet import DIRECTORY, count_before
+from indexer.geometry.sheets import PAGE, Sheets
 from indexer.parts.frames import KIND_NAMES
 from indexer.parts.signature import WORDS
+from indexer.reading.page import NO_WORDS
 from indexer.store.manifest import ShardEntry, shard_folder
-from indexer.store.shard import PAGE, Shard, Sheets, make_shard
+from indexer.store.shard import Shard, join_words, make_shard
 from indexer.strokes.lines import LINE
 from indexer.vocabulary.postings import POSTING, describe_representatives, invert, shelf_number
 
@@ -118,4 +120,10 @@ def read_shard(index: Path, entry: ShardEntry) -> Shard:
     shelves = shelf_number(representatives["worn"].to_numpy(), kinds, representatives["band"].to_numpy())[owners]
     signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]
-    return Shard(sources, sheets, invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners))
+    return Shard(
+        sources,
+        sheets,
+        invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners),
+        join_words([NO_WORDS] * len(sources)),
+        np.ones(len(sources), bool),
+    )

@@ -1,0 +1,1 @@
+"""The commands, a module for each group. They import what they need when run, so that help is instant."""

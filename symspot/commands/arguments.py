@@ -1,0 +1,80 @@
+"""The arguments and options that several commands take, and how a command ends."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from indexer.errors import UsageError
+from symspot.formats import Format
+from symspot.terminal import say
+
+if TYPE_CHECKING:
+    from indexer.reading.archive import Skipped
+
+FAILED, WRONG_USAGE, SOME_SKIPPED = 1, 2, 3
+
+Index = Annotated[str, typer.Argument(metavar="INDEX", help="The index's folder.")]
+Examples = Annotated[
+    list[str], typer.Argument(metavar="EXAMPLE...", help="Pictures of one symbol each, or a drawing with --box.")
+]
+PageOption = Annotated[
+    int | None, typer.Option("--page", metavar="N", help="The page of EXAMPLE that shows the symbol, from 1.")
+]
+BoxOption = Annotated[
+    str | None,
+    typer.Option("--box", metavar="X0,Y0,X1,Y1", help="Where on it, from the top left: pixels, or points in a PDF."),
+]
+NearMisses = Annotated[bool, typer.Option("--near-misses", help="Also list doubtful hits.")]
+Top = Annotated[int | None, typer.Option("--top", metavar="N", help="Only the best N of each example.")]
+MinScore = Annotated[
+    float | None, typer.Option("--min-score", metavar="SCORE", help="List hits from this score up, accepted or not.")
+]
+Scale = Annotated[
+    str | None, typer.Option("--scale", metavar="S|MIN,MAX", help="Only these sizes, relative to the example.")
+]
+Angles = Annotated[
+    str | None, typer.Option("--angles", metavar="A,B,...", help="Only these angles, in degrees anticlockwise.")
+]
+Under = Annotated[
+    str | None, typer.Option("--under", metavar="PATH", help="Only this folder or drawing of the archive.")
+]
+Picture = Annotated[
+    Path | None, typer.Option("--picture", metavar="FILE", help="Draw the hits as a contact sheet, PNG or JPEG.")
+]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the hits.")]
+
+
+def numbers(option: str, text: str | None) -> Any:
+    try:
+        return None if text is None else tuple(float(word) for word in text.replace(",", " ").split())
+    except ValueError:
+        raise UsageError(f"{option} takes numbers separated by commas, not {text!r}") from None
+
+
+def narrowing(
+    near_misses: bool,
+    top: int | None,
+    min_score: float | None,
+    scale: str | None,
+    angles: str | None,
+    under: str | None,
+) -> dict[str, Any]:
+    scales = numbers("--scale", scale)
+    scales = scales[0] if scales and len(scales) == 1 else scales
+    return {
+        "near_misses": near_misses,
+        "top": top,
+        "min_score": min_score,
+        "scale": scales,
+        "angles": numbers("--angles", angles),
+        "under": under,
+    }
+
+
+def finish(skipped: Sequence["Skipped"]) -> None:
+    for row in skipped:
+        say(f"Skipped {row.drawing}: {row.reason}")
+    if skipped:
+        raise typer.Exit(SOME_SKIPPED)

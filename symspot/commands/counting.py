@@ -1,0 +1,5 @@
+"""Commands that count a legend and learn from decisions."""
+
+import typer
+
+commands = typer.Typer()

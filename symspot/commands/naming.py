@@ -1,0 +1,5 @@
+"""Commands that compare isolated symbols with a library."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""The command that runs a retrieval node."""
+
+import typer
+
+commands = typer.Typer()

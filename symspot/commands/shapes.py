@@ -1,0 +1,5 @@
+"""The command that catalogues recurring shapes."""
+
+import typer
+
+commands = typer.Typer()
