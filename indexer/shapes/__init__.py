@@ -1,0 +1,1 @@
+"""Closed shapes: descriptors, hierarchies, mean shapes and textures."""
