@@ -1,38 +1,43 @@
 """The result of a search: columns, from which Python objects are made on demand."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Any, overload
 
+import cv2
 import numpy as np
+import pyarrow as pa
 
 from indexer.arrays import Array
-from indexer.extraction import Source
+from indexer.errors import UsageError
 from indexer.geometry.score import ACCEPTED
-from indexer.geometry.sheet import ink_of
-from indexer.geometry.sheets import sheet_of
 from indexer.reading.page import Box
-from indexer.store.shard import Shard
-from retrieval.picture import Tile, write_contact_sheet
+from retrieval.decisions import Decision, find_decided, read_decisions
+from retrieval.pages import Pages, Place, Runner
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    import pandas as pd
 
-#: `page` counts within the shard, and `box` is in the file's units.
-ROW = np.dtype(
-    [
-        ("shard", "i4"),
-        ("page", "i4"),
-        ("box", "f8", 4),
-        ("score", "f8"),
-        ("angle", "f8"),
-        ("scale", "f8"),
-        ("mirrored", "?"),
-    ]
+COLUMNS = pa.schema(
+    {
+        "query": pa.string(),
+        "drawing": pa.string(),
+        "page": pa.int32(),
+        "box": pa.list_(pa.float64(), 4),
+        "score": pa.float64(),
+        "accepted": pa.bool_(),
+        "angle": pa.float64(),
+        "scale": pa.float64(),
+        "mirrored": pa.bool_(),
+        "text": pa.list_(pa.string()),
+    }
 )
-#: A picture of a hit shows this much round it, as a share of its longer side.
-CROP_MARGIN = 0.25
+ROW = np.dtype("i4, i4, (4,)f8, f8, f8, f8, ?")
+ROW.names = "shard", "page", "box", "score", "angle", "scale", "mirrored"
+#: A notebook shows this many hits.
+MOST_SHOWN = 64
 
 
 @dataclass(frozen=True)
@@ -42,29 +47,69 @@ class Hit:
     query: str  #: the example's file name
     drawing: str  #: path within the archive
     page: int  #: from 1
-    box: Box  #: x0, y0, x1, y1 from the top left of the page: pixels of an image, points of a PDF
+    box: Box  #: x0, y0, x1, y1 in the file's own units
     score: float  #: 0 to 1
     accepted: bool  #: false for a near miss
     angle: float  #: degrees anticlockwise, after any mirroring
     scale: float  #: the hit's size over the example's, each in its own file's units
     mirrored: bool  #: left and right are swapped
-    text: list[str]  #: the words that belong to the hit; empty where the page's words are not known
+    text: list[str]  #: the words that belong to the hit, nearest first; empty where the page's words are not known
+
+
+def hit_table(query: str, *, box: Array, score: Array, text: Any = None, **others: Any) -> pa.Table:
+    """Return columns as a table of hits. `others` are `drawing`, `page`, `angle`, `scale` and `mirrored`."""
+    columns = {
+        "query": pa.repeat(query, len(score)),
+        "box": pa.FixedSizeListArray.from_arrays(np.asarray(box, float).ravel(), 4),
+        "score": score,
+        "accepted": score >= ACCEPTED,
+        "text": [[]] * len(score) if text is None else text,
+    }
+    return pa.table(columns | others, COLUMNS)
 
 
 class Hits(Sequence[Hit]):
     """The hits of one example, best first."""
 
-    def __init__(self, query: str, rows: Array, shards: Sequence[Shard], warnings: Sequence[str]) -> None:
+    def __init__(self, query: str, table: pa.Table, pages: Runner, warnings: Sequence[str]) -> None:
+        if isinstance(table, np.ndarray):  # ROWs
+            shards: Any = pages
+            sources = [shards[shard].sources[page] for shard, page in table[["shard", "page"]].tolist()]
+            columns = {name: table[name].copy() for name in ("box", "score", "angle", "scale", "mirrored")}
+            drawings, numbers = [each.drawing for each in sources], [each.page for each in sources]
+            table, pages = hit_table(query, drawing=drawings, page=numbers, **columns), Pages(shards)
         self.query = query
         #: What is wrong with the example, and drawings that `spot` could not read.
         self.warnings = list(warnings)
-        self._rows, self._shards = rows, shards
+        #: Where the pictures come from.
+        self.pages = pages
+        self._table = table
+
+    @property
+    def commit(self) -> int | None:
+        """The commit of the index that gave these hits."""
+        return self.pages.commit
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._table)
 
     def __repr__(self) -> str:
         return f"<Hits of {self.query!r}: {len(self)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the pages behind when pickled."""
+        return Hits, (self.query, self._table, Pages([]), self.warnings)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: Any, handler: Any) -> Any:
+        from retrieval.wire import hits_schema
+
+        return hits_schema(handler)
+
+    def __iter__(self) -> Iterator[Hit]:
+        for batch in self._table.to_batches(1024):
+            for query, drawing, page, box, *rest in zip(*batch.to_pydict().values(), strict=True):
+                yield Hit(query, drawing, page, tuple(box), *rest)
 
     @overload
     def __getitem__(self, index: int) -> Hit: ...
@@ -72,55 +117,112 @@ class Hits(Sequence[Hit]):
     def __getitem__(self, index: slice) -> "Hits": ...
     def __getitem__(self, index: int | slice) -> "Hit | Hits":
         if isinstance(index, slice):
-            return Hits(self.query, self._rows[index], self._shards, self.warnings)
-        shard, page, box, score, angle, scale, mirrored = self._rows[index].item()
-        source: Source = self._shards[shard].sources[page]
-        return Hit(
-            self.query,
-            source.drawing,
-            source.page,
-            tuple(box.tolist()),
-            score,
-            score >= ACCEPTED,
-            angle,
-            scale,
-            mirrored,
-            [],
+            return self._with(self._table[index])
+        return next(iter(self._with(self._table.slice(range(len(self))[index], 1))))
+
+    def _with(self, table: pa.Table) -> "Hits":
+        return Hits(self.query, table, self.pages, self.warnings)
+
+    def _replacing(self, name: str, column: Any) -> "Hits":
+        return self._with(self._table.set_column(COLUMNS.get_field_index(name), COLUMNS.field(name), [column]))
+
+    def places(self) -> list[Place]:
+        """Return the drawing and page of each hit."""
+        return list(zip(self._table["drawing"].to_pylist(), self._table["page"].to_pylist(), strict=True))
+
+    def boxes(self) -> Array:
+        """Return the boxes as an (n, 4) array."""
+        return self._table["box"].combine_chunks().flatten().to_numpy().reshape(-1, 4)
+
+    def take(self, chosen: Sequence[int] | Array) -> "Hits":
+        """Return some of the hits, chosen by their numbers or by a mask."""
+        return self._with(
+            self._table.take(np.arange(len(self))[chosen if isinstance(chosen, np.ndarray) else [*chosen]])
         )
 
-    def to_arrow(self) -> "pa.Table":
+    def named(self, query: str) -> "Hits":
+        """Return the same hits under another name."""
+        renamed = self._replacing("query", pa.repeat(query, len(self)))
+        renamed.query = query
+        return renamed
+
+    def accepted(self) -> "Hits":
+        """Return the hits without the near misses."""
+        return self._with(self._table.filter(self._table["accepted"]))
+
+    def by_text(self) -> dict[str, int]:
+        """Count the accepted hits by their nearest word, commonest first. Those with no word count under ""."""
+        counts = Counter(words[0] if words else "" for words in self.accepted()._table["text"].to_pylist())
+        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+    def review(
+        self, decisions: Iterable[Decision] | str | os.PathLike[str] = (), threshold: float | None = None
+    ) -> "Hits":
+        """Return the hits with `accepted` as a reviewer would have it.
+
+        Args:
+            decisions: Decisions, or the path of a file of them that the page saved. The last one for a hit counts.
+                One that accepts a place with no hit is named in `warnings`.
+            threshold: Hits with no decision are accepted from this score up; by default that of the file, or as before.
+        """
+        if isinstance(decisions, str | os.PathLike):
+            decisions, saved = read_decisions(decisions)
+            threshold = saved if threshold is None else threshold
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise UsageError(f"the threshold must be from 0 to 1, not {threshold}")
+        decisions = [decision for decision in decisions if decision.query in (None, self.query)]
+        accepted = np.array(
+            self._table["accepted"] if threshold is None else np.array(self._table["score"]) >= threshold
+        )
+        warnings = []
+        for decision, number in zip(decisions, find_decided(self.places(), self.boxes(), decisions), strict=True):
+            if number is not None:
+                accepted[number] = decision.accepted
+            elif decision.accepted:
+                warnings.append(
+                    f"{self.query}: there is no hit to accept at {decision.box} on page {decision.page} of "
+                    f"{decision.drawing}; search with near misses, and check that the drawing is unchanged"
+                )
+        reviewed = self._replacing("accepted", pa.array(accepted, pa.bool_()))
+        reviewed.warnings += warnings
+        return reviewed
+
+    def to_arrow(self) -> pa.Table:
         """Return a table with a column for each field of a Hit."""
-        import pyarrow as pa
+        return self._table
 
-        rows = self._rows
-        sources = [
-            self._shards[shard].sources[page]
-            for shard, page in zip(rows["shard"].tolist(), rows["page"].tolist(), strict=True)
-        ]
-        return pa.table(
-            {
-                "query": pa.repeat(self.query, len(rows)),
-                "drawing": pa.array([source.drawing for source in sources], pa.string()),
-                "page": pa.array([source.page for source in sources], pa.int32()),
-                "box": pa.FixedSizeListArray.from_arrays(rows["box"].ravel(), 4),
-                "score": rows["score"],
-                "accepted": rows["score"] >= ACCEPTED,
-                **{name: rows[name] for name in ("angle", "scale", "mirrored")},
-                "text": pa.array([[]] * len(rows), pa.list_(pa.string())),
-            }
-        )
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return the same as a data frame. pandas must be installed."""
+        return self._table.to_pandas()
 
-    def tiles(self) -> Iterator[Tile]:
-        """Yield the ink round each hit, for a picture."""
-        for row, hit in zip(self._rows, self, strict=True):
-            shard = self._shards[row["shard"]]
-            source = shard.sources[row["page"]]
-            corners = row["box"].reshape(2, 2) * [source.zoom_x, source.zoom_y]
-            side = round((corners[1] - corners[0]).max() * (1 + 2 * CROP_MARGIN))
-            left, top = (corners.mean(axis=0) - side / 2).astype(int).tolist()
-            ink = ink_of(sheet_of(shard.sheets, int(row["page"])), left, top, left + side, top + side)
-            yield Tile(ink, corners - [left, top], hit.score, hit.accepted, hit.drawing, hit.page)
+    def crops(self) -> list[Array]:
+        """Return the ink in each hit's box as a grey array, black on white, at the page's resolution."""
+        from retrieval.picture import crop_hits
+
+        files = self.pages.run(crop_hits, hits=self)
+        return [np.asarray(cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_GRAYSCALE)) for file in files]
 
     def save_picture(self, path: str | os.PathLike[str]) -> None:
         """Draw the hits as a contact sheet, in PNG or JPEG by the file's name."""
-        write_contact_sheet(path, [(self.query, len(self), self.tiles())])
+        from retrieval.picture import write_contact_sheet
+
+        write_contact_sheet(path, [self])
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Save the accepted hits as .csv, .counts.csv, .json, .coco.json, .parquet or .pdf, by the file's name."""
+        from retrieval.exports.files import save_export
+
+        save_export([self], path)
+
+    def _repr_png_(self) -> bytes:
+        from retrieval.picture import contact_sheet
+
+        return self.pages.run(contact_sheet, results=[self[:MOST_SHOWN]], totals=[len(self)])
+
+
+def merge_hits(parts: Sequence[Hits], pages: Runner, top: int | None = None) -> Hits:
+    """Join one example's hits in several shares of the shards. The order does not depend on how they were shared."""
+    table = pa.concat_tables([part.to_arrow() for part in parts])
+    order = [("score", "descending"), ("drawing", "ascending"), ("page", "ascending")]
+    warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
+    return Hits(parts[0].query, table.sort_by(order)[:top], pages, [*warnings])

@@ -1,83 +1,89 @@
-"""A contact sheet: every hit as a small picture, boxed, under the name of its example."""
+"""Pictures of hits: one alone, or all of them boxed on a contact sheet under the name of their example."""
 
 import math
 import os
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Literal
 
 import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.errors import SymspotError, UsageError
+from indexer.errors import UsageError
+from indexer.reading.page import Box
+from retrieval.hits import Hit, Hits
+from retrieval.pages import Pages
+from retrieval.rendering import encode_png, render_square
+from retrieval.saving import check_destination, save_file
 
 SUFFIXES = (".png", ".jpg", ".jpeg")
 #: Pixels.
 TILE, CAPTION, GAP, HEADING = 120, 18, 6, 34
+#: A picture of a hit shows this much round it, as a share of its longer side.
+MARGIN = 0.25
 #: A larger picture is of no use to look at. The heading says so when there are more hits.
 MOST_TILES = 5000
 _ACCEPTED, _NEAR_MISS, _TEXT, _GROUND = (60, 160, 0), (0, 140, 255), (40, 40, 40), 238  # blue, green, red
 
 
-class Tile(NamedTuple):
-    """One hit."""
+def surroundings(pages: Pages, drawing: str, page: int, box: Box, side: int) -> tuple[Array, Array]:
+    """Return a square grey picture of a box and what is round it, and the box's (2, 2) corners in that."""
+    sheet = pages.sheet(drawing, page)
+    reach = max(sheet.width, sheet.height)
+    corners = np.nan_to_num(pages.to_pixels(drawing, page, box)).clip(-reach, 2 * reach).reshape(2, 2)
+    span = max(1, round((corners[1] - corners[0]).max() * (1 + 2 * MARGIN)))
+    left, top = (corners.mean(axis=0) - span / 2).astype(int).tolist()
+    return render_square(sheet, left, top, span, side), (corners - [left, top]) * side / span
 
-    ink: Array  #: a square mask
-    corners: Array  #: (2, 2) of the box within it
-    score: float
-    accepted: bool
-    drawing: str
-    page: int
 
-
-def check_picture_path(path: str | os.PathLike[str]) -> None:
-    """Refuse a name that no picture can be saved under."""
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise UsageError(f"{path}: a picture's name must end in one of {', '.join(SUFFIXES)}")
-    if not Path(path).parent.is_dir():
-        raise UsageError(f"{path}: there is no folder {Path(path).parent}")
+def crop_hits(pages: Pages, hits: Hits) -> list[bytes]:
+    """Return the ink in each hit's box as a PNG file."""
+    return [encode_png(pages.cut(hit.drawing, hit.page, hit.box).grey) for hit in hits]
 
 
 def _write(canvas: Array, text: str, x: int, y: int, size: int) -> None:
     cv2.putText(canvas, text, (x, y), _TEXT, cv2.FontFace("sans"), size)
 
 
-def _draw_tile(tile: Tile) -> Array:
+def _draw_tile(pages: Pages, hit: Hit) -> Array:
     cell = np.full((TILE + CAPTION, TILE, 3), _GROUND, np.uint8)
-    zoom = TILE / len(tile.ink)
-    cell[:TILE] = (
-        255
-        - cv2.resize(tile.ink, (TILE, TILE), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR)[..., None]
-    )
-    first, last = (tile.corners * zoom + [[-2], [2]]).astype(int).tolist()
-    cv2.rectangle(cell, first, last, _ACCEPTED if tile.accepted else _NEAR_MISS, 2)
-    place = PurePosixPath(tile.drawing).stem + (f" p{tile.page}" if tile.page > 1 else "")
-    _write(cell, f"{tile.score:.2f} {place if len(place) <= 15 else '…' + place[-14:]}", 1, TILE + 13, 11)
+    grey, corners = surroundings(pages, hit.drawing, hit.page, hit.box, TILE)
+    cell[:TILE] = grey[..., None]
+    first, last = np.add(corners, [[-2], [2]]).astype(int).tolist()
+    cv2.rectangle(cell, first, last, _ACCEPTED if hit.accepted else _NEAR_MISS, 2)
+    place = PurePosixPath(hit.drawing).stem + (f" p{hit.page}" if hit.page > 1 else "")
+    _write(cell, f"{hit.score:.2f} {place if len(place) <= 15 else '…' + place[-14:]}", 1, TILE + 13, 11)
     return cell
 
 
-def write_contact_sheet(path: str | os.PathLike[str], sections: Sequence[tuple[str, int, Iterable[Tile]]]) -> None:
-    """Save a picture of sections: the example's name, the number of its hits, and their tiles."""
-    check_picture_path(path)
-    shown = [min(count, max(1, MOST_TILES // len(sections))) for _, count, _ in sections]
-    columns, bands = max(8, math.ceil(math.sqrt(sum(shown)))), []
-    for (name, count, tiles), drawn in zip(sections, shown, strict=True):
-        height = HEADING + math.ceil(drawn / columns) * (TILE + CAPTION + GAP)
+def contact_sheet(
+    pages: Pages, results: list[Hits], totals: list[int], form: Literal[".png", ".jpg"] = ".png"
+) -> bytes:
+    """Return a picture of each example's hits, which are the best of so many in all."""
+    if not 0 < len(results) == len(totals) <= MOST_TILES or sum(map(len, results)) > MOST_TILES:
+        raise UsageError(f"a contact sheet takes up to {MOST_TILES:,} hits, and a total for each example")
+    columns, bands = max(8, math.ceil(math.sqrt(sum(map(len, results))))), []
+    for hits, total in zip(results, totals, strict=True):
+        height = HEADING + math.ceil(len(hits) / columns) * (TILE + CAPTION + GAP)
         band = np.full((height, GAP + columns * (TILE + GAP), 3), _GROUND, np.uint8)
-        _write(
-            band,
-            f"{name}: {count} found" + (f", the best {drawn} shown" if drawn < count else ""),
-            GAP,
-            HEADING - 11,
-            17,
-        )
-        for number, tile in enumerate(islice(tiles, drawn)):
+        heading = f"{hits.query}: {total} found" + (f", the best {len(hits)} shown" if len(hits) < total else "")
+        _write(band, heading, GAP, HEADING - 11, 17)
+        for number, hit in enumerate(hits):
             x, y = GAP + number % columns * (TILE + GAP), HEADING + number // columns * (TILE + CAPTION + GAP)
-            band[y : y + TILE + CAPTION, x : x + TILE] = _draw_tile(tile)
+            band[y : y + TILE + CAPTION, x : x + TILE] = _draw_tile(pages, hit)
         bands.append(band)
-    try:
-        Path(path).write_bytes(cv2.imencode(Path(path).suffix.lower(), np.vstack(bands))[1].tobytes())
-    except OSError as error:
-        raise SymspotError(f"{path} cannot be written: {error.strerror}") from None
+    return cv2.imencode(form, np.vstack(bands))[1].tobytes()
+
+
+def check_picture_path(path: str | os.PathLike[str]) -> None:
+    """Refuse a name that no picture can be saved under."""
+    check_destination(path, "a picture", SUFFIXES)
+
+
+def write_contact_sheet(path: str | os.PathLike[str], results: Sequence[Hits]) -> None:
+    """Save a picture of the hits of one or more examples in the same pages."""
+    check_picture_path(path)
+    shown = [hits[: max(1, MOST_TILES // len(results))] for hits in results]
+    form = ".png" if Path(path).suffix.lower() == ".png" else ".jpg"
+    save_file(path, results[-1].pages.run(contact_sheet, results=shown, totals=[*map(len, results)], form=form))

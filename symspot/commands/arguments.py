@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 FAILED, WRONG_USAGE, SOME_SKIPPED = 1, 2, 3
 
-Index = Annotated[str, typer.Argument(metavar="INDEX", help="The index's folder.")]
+Index = Annotated[str, typer.Argument(metavar="INDEX", help="The index's folder or URL.")]
+IndexOrNode = Annotated[str, typer.Argument(metavar="INDEX|URL", help="An index's folder or URL, or a node's URL.")]
 Examples = Annotated[
     list[str], typer.Argument(metavar="EXAMPLE...", help="Pictures of one symbol each, or a drawing with --box.")
 ]
@@ -43,7 +44,21 @@ Under = Annotated[
 Picture = Annotated[
     Path | None, typer.Option("--picture", metavar="FILE", help="Draw the hits as a contact sheet, PNG or JPEG.")
 ]
-FormatOption = Annotated[Format, typer.Option("--format", help="How to print the hits.")]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the results.")]
+Export = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--export",
+        metavar="FILE",
+        help="Save the accepted hits as .csv, .counts.csv, .json, .coco.json, .parquet or .pdf; may be repeated.",
+    ),
+]
+Decisions = Annotated[
+    Path | None, typer.Option("--decisions", metavar="FILE", help="Apply a review that was saved from the web page.")
+]
+Cluster = Annotated[
+    str | None, typer.Option("--cluster", metavar="FILE|ADDRESS", help="Spread the shards over these Dask workers.")
+]
 
 
 def numbers(option: str, text: str | None) -> Any:

@@ -53,7 +53,7 @@ def _show(results: Sequence["Hits"], form: Format, picture: Path | None, near_mi
             say(f"Warning: {warning}")
         say(_summary(hits) + ("" if hits or near_misses else "; --near-misses lists doubtful ones"))
     if picture:
-        write_contact_sheet(picture, [(hits.query, len(hits), hits.tiles()) for hits in results])
+        write_contact_sheet(picture, results)
         say(f"Picture: {picture}")
 
 

@@ -1,0 +1,107 @@
+"""The pages of some shards, found by drawing and number."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.errors import ExampleError, UsageError
+from indexer.geometry.sheet import Sheet, ink_of
+from indexer.geometry.sheets import sheet_of
+from indexer.reading.page import Box, Page
+from indexer.store.shard import Shard
+
+Result = TypeVar("Result")
+#: A drawing, and a page of it from 1.
+Place = tuple[str, int]
+
+
+class Runner(Protocol):
+    """What carries out operations: pages on this machine, or a node."""
+
+    commit: int | None
+
+    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+        """Call an operation with the pages as its first argument."""
+
+
+@dataclass(frozen=True)
+class PageFacts:
+    """The size of a page in pixels, and how its file's units map to them: pixel = origin + zoom * unit."""
+
+    drawing: str
+    page: int
+    width: int
+    height: int
+    unit: str
+    origin: tuple[float, float]
+    zoom: tuple[float, float]  #: the second is negative where y runs up
+
+
+def live_places(shard: Shard) -> dict[Place, int]:
+    """Return the number within a shard of each page that is not deleted."""
+    return {(source.drawing, source.page): number for number, source in enumerate(shard.sources) if shard.live[number]}
+
+
+class Pages:
+    """Some shards, seen as pages. A subclass may open them only when they are needed."""
+
+    commit: int | None = None
+
+    def __init__(self, shards: Sequence[Shard]) -> None:
+        self.shards = shards
+
+    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+        """Call an operation on these pages."""
+        return operation(self, **arguments)
+
+    def _places_by_shard(self) -> list[dict[Place, int]]:
+        return [live_places(shard) for shard in self.shards]
+
+    @cached_property
+    def places(self) -> dict[Place, tuple[int, int]]:
+        """Every page in order of name, with the numbers of its shard and of the page within that."""
+        found = self._places_by_shard()
+        return dict(sorted((place, (at, number)) for at, some in enumerate(found) for place, number in some.items()))
+
+    def locate(self, drawing: str, page: int) -> tuple[Shard, int]:
+        """Return the shard that holds a page, and its number there."""
+        if (drawing, page) not in self.places:
+            missing = f"page {page} of {drawing}" if (drawing, 1) in self.places else f"drawing {drawing}"
+            raise UsageError(f"the index has no {missing}; give a path within the archive, and a page from 1")
+        at, number = self.places[drawing, page]
+        return self.shards[at], number
+
+    def sheet(self, drawing: str, page: int) -> Sheet:
+        """Return a page's ink."""
+        shard, number = self.locate(drawing, page)
+        return sheet_of(shard.sheets, number)
+
+    def to_pixels(self, drawing: str, page: int, boxes: Any) -> Array:
+        """Turn one or more boxes in a file's units into (n, 4) pixels."""
+        shard, number = self.locate(drawing, page)
+        source = shard.sources[number]
+        return np.array(boxes, float).reshape(-1, 4) * ([source.zoom_x, source.zoom_y] * 2)
+
+    def facts(self, drawing: str, page: int) -> PageFacts:
+        """Return a page's size and units."""
+        shard, number = self.locate(drawing, page)
+        source, measures = shard.sources[number], shard.sheets.pages[number]
+        origin, one = self.to_pixels(drawing, page, [[0] * 4, [1] * 4])[:, :2].tolist()
+        zoom = source.zoom_x, source.zoom_y if one[1] > origin[1] else -source.zoom_y
+        return PageFacts(drawing, page, int(measures["width"]), int(measures["height"]), source.unit, (*origin,), zoom)
+
+    def cut(self, drawing: str, page: int, box: Box) -> Page:
+        """Return the ink within a box, black on white, as a page of its own."""
+        if len(box) != 4 or not (np.isfinite(box).all() and box[0] < box[2] and box[1] < box[3]):
+            raise UsageError(f"the box {tuple(map(float, box))} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
+        facts = self.facts(drawing, page)
+        corners = self.to_pixels(drawing, page, box)[0].round().clip(0, [facts.width, facts.height] * 2)
+        left, top, right, bottom = corners.astype(int).tolist()
+        if left == right or top == bottom:
+            raise ExampleError(f"{drawing}: the box covers nothing of page {page}; give it in {facts.unit}")
+        grey = ~ink_of(self.sheet(drawing, page), left, top, right, bottom)
+        return Page(grey, facts.unit, facts.zoom[0], abs(facts.zoom[1]))
