@@ -4,32 +4,18 @@ numba only notices a change in a kernel's own file, although callees and constan
 are compiled into it. So each module gets a cache folder named after everything that it imports.
 """
 
-import functools
-import hashlib
-import re
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import intrinsic
 
-from indexer.cache_folder import cache_folder
+from indexer.cache_folder import cache_folder, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_ROOT = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(rb"^from ((?:indexer|retrieval)[\w.]+) import", re.MULTILINE)
 # Everything but the assumption that there are no infinities, which some kernels use as "none yet".
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
-
-
-@functools.cache
-def source_digest(module: str) -> str:
-    """Return a hash of one of our modules and of all ours that it imports."""
-    source = _ROOT.joinpath(*module.split(".")).with_suffix(".py").read_bytes()
-    imported = "".join(source_digest(name.decode()) for name in _OWN_IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()[:16]
 
 
 def _compile(function: Function, **options: bool) -> Function:

@@ -19,3 +19,7 @@ class ExampleError(SymspotError):
 
 class StoreError(SymspotError):
     """An index is missing, damaged, or cannot be written."""
+
+
+class ClusterError(SymspotError):
+    """A cluster cannot be reached, or its workers cannot do the work."""

@@ -8,16 +8,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from indexer.errors import DrawingError, ExampleError, StoreError, SymspotError, UsageError
-from symspot.api import build, connect, spot
+from indexer.errors import ClusterError, DrawingError, ExampleError, StoreError, SymspotError, UsageError
+from symspot.api import build, compact, connect, spot, verify
 
 if TYPE_CHECKING:
     from indexer.pipeline.build import Report
+    from indexer.store.verifying import Verdict
     from retrieval.client import Client
     from retrieval.hits import Hit, Hits
 
 __all__ = [
     "Client",
+    "ClusterError",
     "DrawingError",
     "ExampleError",
     "Hit",
@@ -26,9 +28,12 @@ __all__ = [
     "StoreError",
     "SymspotError",
     "UsageError",
+    "Verdict",
     "build",
+    "compact",
     "connect",
     "spot",
+    "verify",
 ]
 
 _IMPORTED_ON_USE = {
@@ -36,6 +41,7 @@ _IMPORTED_ON_USE = {
     "Hit": "retrieval.hits",
     "Hits": "retrieval.hits",
     "Report": "indexer.pipeline.build",
+    "Verdict": "indexer.store.verifying",
 }
 
 

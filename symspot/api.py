@@ -12,6 +12,7 @@ from indexer.errors import UsageError
 if TYPE_CHECKING:
     from indexer.pipeline.build import Report
     from indexer.reading.page import Box
+    from indexer.store.verifying import Verdict
     from retrieval.client import Client
     from retrieval.example import ExampleSource
     from retrieval.hits import Hits
@@ -31,21 +32,59 @@ def _quietly(done: int, total: int) -> None:
 
 
 def build(
-    archive: Location, index: Location, *, workers: int | None = None, progress: Callable[[int, int], None] = _quietly
+    archive: Location,
+    index: Location,
+    *,
+    workers: int | None = None,
+    cluster: Location | None = None,
+    ocr: bool | None = None,
+    timeout: float | None = None,
+    dry_run: bool = False,
+    progress: Callable[[int, int], None] = _quietly,
 ) -> Report:
-    """Index a folder of drawings, or one drawing. An index that exists is rebuilt.
+    """Create an index, or bring it up to date by reading only what changed.
 
-    Drawings that cannot be read are left out and listed in the report's `skipped`.
+    A drawing that cannot be read is listed in the report's `skipped`, and keeps the entry that it had.
 
     Args:
-        archive: The drawings: PNG, JPEG, TIFF and PDF, in any depth of folders.
-        index: The folder to keep the index in.
-        workers: The number of processes; by default one a core, as far as memory allows.
-        progress: Is called with the number of drawings done and of all.
+        archive: A folder of drawings, or one drawing: a path or an fsspec URL.
+        index: The folder to keep the index in: a path or an fsspec URL.
+        workers: The number of processes on this machine; by default one a core, as far as memory allows.
+        cluster: A Dask scheduler's address, or a cluster file, to work on instead.
+        ocr: Whether to read the words of pages that have no text. By default, as the last job did.
+        timeout: Seconds after which a drawing is skipped; by default 300, and 60 more for each megabyte.
+        dry_run: Only report what would change.
+        progress: Is called with the number of drawings read and of all that are to be.
     """
+    from indexer.locations import absolute
     from indexer.pipeline.build import build_index
 
-    return build_index(local_path(archive), local_path(index), workers, progress)
+    return build_index(
+        absolute(archive),
+        absolute(index),
+        workers=workers,
+        cluster=cluster,
+        ocr=ocr,
+        timeout=timeout,
+        dry_run=dry_run,
+        progress=progress,
+    )
+
+
+def compact(index: Location, *, workers: int | None = None, cluster: Location | None = None) -> Report:
+    """Merge an index's small shards and remove what was deleted. `build` does so by itself when it is due."""
+    from indexer.locations import absolute
+    from indexer.pipeline.build import compact_index
+
+    return compact_index(absolute(index), workers=workers, cluster=cluster)
+
+
+def verify(index: Location) -> Verdict:
+    """Check every checksum of an index. The next `build` reads the drawings of damaged shards again."""
+    from indexer.locations import absolute
+    from indexer.store.verifying import verify_index
+
+    return verify_index(absolute(index))
 
 
 def connect(index: Location) -> Client:

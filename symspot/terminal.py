@@ -9,6 +9,7 @@ from typing import Any
 
 #: Seconds between lines of progress where there is no terminal.
 LOG_INTERVAL = 30
+COMPILING = "Compiling for this machine; that takes up to a minute, once."
 
 
 def visible(text: str) -> str:
@@ -61,7 +62,7 @@ def announce_compiling() -> None:
         def on_start(self, _: Any) -> None:
             if not self.said:
                 self.said = True
-                say("Compiling for this machine; that takes up to a minute, once.")
+                say(COMPILING)
 
         def on_end(self, _: Any) -> None:
             pass

@@ -1,1 +1,1 @@
-"""The Dask graph: plan, extract, cluster, commit."""
+"""The nightly job: compare the archive with the index, have Dask workers write what is lacking, and commit."""

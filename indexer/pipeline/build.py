@@ -1,119 +1,157 @@
-"""Build an index: plan the shards, run the graph, commit."""
+"""Bring an index up to date with its archive, or compact it."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-
-from dask.system import CPU_COUNT
-from distributed import Client, Future, KilledWorker, as_completed
-from distributed.system import MEMORY_LIMIT
+import uuid
+from dataclasses import dataclass, field, replace
 
 from indexer.errors import DrawingError, StoreError, UsageError
-from indexer.pipeline import tasks
-from indexer.pipeline.local_cluster import local_cluster
-from indexer.reading.archive import Listing, Skipped, list_archive, printable
-from indexer.store.manifest import ShardEntry, commit, writing
+from indexer.locations import shown
+from indexer.pipeline.crew import Crew, Progress, in_threads
+from indexer.pipeline.holdings import Held, Holdings, read_holdings, take_up_leftovers
+from indexer.pipeline.packing import due_for_compaction
+from indexer.pipeline.plan import Plan, Spread, make_plan, restamped
+from indexer.pipeline.tasks import Job, code_digest
+from indexer.reading.archive import File, Listing, Skipped, list_archive
+from indexer.store.commits import commit, starting_point, writing
+from indexer.store.manifest import Manifest, read_manifest, summarize
+from indexer.store.shard_folders import stored_shards
 
-#: A shard's limits. More pages share more representatives, but all are in one worker's memory at once.
-SHARD_DRAWINGS, SHARD_FILE_BYTES = 128, 256 << 20
-#: Bytes of memory to have for each worker that is started by default.
-WORKER_MEMORY = 2 << 30
+#: Files that a worker is asked to look at. Several, as some may be deleted while the job runs.
+SAMPLES = 8
 
-Batch = list[tuple[str, Path]]
-#: Is told the number of drawings done, and of all.
-Progress = Callable[[int, int], None]
+Cluster = str | os.PathLike[str] | None
 
 
 @dataclass(frozen=True)
 class Report:
-    """What a build did."""
+    """What a job did, or in a dry run would do. Drawings are named by their paths within the archive."""
 
-    drawings: int  #: indexed
+    commit: int  #: the index's last
+    drawings: int  #: in that commit
     pages: int
-    skipped: list[Skipped]
-    other_files: int  #: in the archive, but not drawings
+    shards: int
+    added: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)  #: the new name by the old
+    deleted: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)  #: these keep the entries that they had
+    read: int = 0  #: of the added and changed; the others were duplicates, or done by a job that was stopped
+    compacted: int = 0  #: shards that were merged or rewritten
+    other_files: int = 0  #: in the archive, but not drawings
 
 
-def _plan(listing: Listing) -> list[Batch]:
-    batches: list[Batch] = [[]]
-    size = 0
-    for name, path in listing.drawings:
-        if len(batches[-1]) == SHARD_DRAWINGS or size > SHARD_FILE_BYTES:
-            batches.append([])
-            size = 0
-        batches[-1].append((name, path))
-        size += os.path.getsize(path) if os.path.exists(path) else 0
-    return batches
+def _totals(manifest: Manifest) -> Report:
+    return Report(*map(summarize(manifest).__getitem__, ("commit", "drawings", "pages", "shards")))
 
 
-def _outcome(name: str, future: Future) -> Future | Skipped:
-    """Return an extraction for the shard to take up; one that crashed is a skipped drawing."""
-    if future.status != "error":
-        return future
-    error = future.exception()
-    if isinstance(error, KilledWorker | MemoryError):
-        return Skipped(name, "reading it ran out of memory or crashed the worker; try fewer --workers")
-    return Skipped(name, f"symspot failed on it ({type(error).__name__}: {error})")
+class _Update:
+    """One run of `symspot index`."""
 
-
-def _run(
-    client: Client, index: Path, batches: list[Batch], ahead: int, progress: Progress
-) -> tuple[list[ShardEntry], list[Skipped]]:
-    """Extract each drawing in a task of its own, and write a shard as soon as its drawings are done.
-
-    Only `ahead` batches are under way at once, so memory does not grow with the archive.
-    """
-    total, done = sum(map(len, batches)), 0
-    extractions: dict[int, list[Future]] = {}
-    writes = []
-
-    def start(number: int) -> None:
-        if number < len(batches):
-            extractions[number] = client.map(
-                tasks.extract, *zip(*batches[number], strict=True), pure=False, priority=-number
+    def __init__(self, job: Job, base: Manifest, archive: str, listing: Listing, spread: Spread) -> None:
+        self._job, self._base, self._archive, self._listing = job, base, shown(archive), listing
+        self._holdings = read_holdings(job.index, base)
+        self._known = set(self._holdings.drawings)
+        self._resumed = take_up_leftovers(job.index, base, self._holdings, listing.files, job.ocr)
+        self._plan: Plan = make_plan(listing, self._holdings, base.mounts, job.ocr, spread)
+        if self._known and len(self._plan.deleted) == len(self._known) and base.archive != self._archive:
+            raise UsageError(
+                f"{shown(job.index)} is the index of {base.archive}, and {self._archive} has none of its "
+                "drawings; name a new index"
             )
 
-    for number in range(ahead):
-        start(number)
-    for number, batch in enumerate(batches):
-        for _ in as_completed(extractions[number], loop=client.loop):
-            done += 1
-            progress(done, total)
-        outcomes = [_outcome(name, future) for (name, _), future in zip(batch, extractions.pop(number), strict=True)]
-        writes.append(client.submit(tasks.store, index, *outcomes, pure=False, priority=1))
-        client.gather([write for write in writes[-ahead:] if write.status == "error"])  # a full disk ends the job now
-        start(number + ahead)
-    results = client.gather(writes)
-    return [entry for entries, _ in results for entry in entries], [row for _, rows in results for row in rows]
+    def report(self, manifest: Manifest, compacted: int = 0) -> Report:
+        """Say what the plan changes."""
+        plan, failed = self._plan, {row.drawing for row in self._plan.skipped}
+        read = {file.drawing for file in plan.reads} - failed
+        new = {*read, *self._resumed, *(file.drawing for file, _ in plan.copies)} - failed
+        stayed = self._known - plan.renamed.keys()
+        return replace(
+            _totals(manifest),
+            added=sorted(new - stayed),
+            changed=sorted(new & stayed),
+            renamed=plan.renamed,
+            deleted=plan.deleted,
+            skipped=sorted(plan.skipped),
+            read=len(read),
+            compacted=compacted,
+            other_files=self._listing.other_files,
+        )
+
+    def _sort_copies(self) -> tuple[list[Held], list[File]]:
+        """Return the duplicates whose originals were read as they were listed, and the files of the others."""
+        files, copies, orphans = {file.drawing: file for file in self._listing.files}, [], []
+        for file, original in self._plan.copies:
+            if original in files and self._holdings.is_current(files[original], self._job.ocr):
+                copies.append(restamped(self._holdings.drawings[original], file.drawing, file.state))
+            else:
+                orphans.append(file)
+        return copies, orphans
+
+    def run(self, crew: Crew, progress: Progress) -> Report:
+        """Do the plan, and commit if anything is different."""
+        plan, holdings = self._plan, self._holdings
+        plan.skipped += crew.read(plan.reads, holdings, progress)
+        copies, orphans = self._sort_copies()
+        plan.reads += orphans
+        plan.skipped += crew.read(orphans, holdings, progress)
+        crew.rewrite(copies, holdings)
+        if not any(file.drawing in holdings.drawings for file in self._listing.files):
+            first = min(plan.skipped)
+            raise DrawingError(f"{self._archive}: no drawing could be read; the first, {first.drawing}: {first.reason}")
+        compacted = _compact(crew, holdings, thorough=False)
+        mounts = {*self._listing.mounts, *set(self._base.mounts).intersection(row.drawing for row in plan.skipped)}
+        manifest = replace(
+            self._base,
+            archive=self._archive,
+            ocr=self._job.ocr,
+            shards=holdings.shards(),
+            skipped=sorted(plan.skipped),
+            mounts=sorted(mounts),
+        )
+        return self.report(manifest if manifest == self._base else commit(self._job.index, manifest), compacted)
 
 
-def build_index(archive: Path, index: Path, workers: int | None, progress: Progress) -> Report:
-    """Index an archive. An index that is there stays whole and searchable until the new one replaces it."""
-    if workers is not None and workers < 1:
-        raise UsageError(f"workers must be at least 1, not {workers}")
-    listing = list_archive(archive, leave_out=index)
-    workers = min(workers or max(1, min(CPU_COUNT, MEMORY_LIMIT // WORKER_MEMORY)), len(listing.drawings))
-    try:
-        with writing(index):
-            tasks.compile_kernels()
-            progress(0, len(listing.drawings))
-            with local_cluster(workers) as client:
-                shards, skipped = _run(
-                    client, index.absolute(), _plan(listing), 2 + workers // SHARD_DRAWINGS, progress
-                )
-            if not shards:
-                raise DrawingError(
-                    f"{archive}: no drawing could be read; the first, {skipped[0].drawing}: {skipped[0].reason}"
-                )
-            skipped = listing.skipped + skipped
-            commit(index, printable(str(archive.absolute())), shards, skipped)
-    except OSError as error:
-        raise StoreError(f"{index} cannot be written: {error.strerror or error}") from None
-    except KilledWorker:
-        raise StoreError(
-            f"{index}: a worker died while writing a shard, likely short of memory; try fewer --workers"
-        ) from None
-    return Report(
-        sum(shard.drawings for shard in shards), sum(shard.pages for shard in shards), skipped, listing.other_files
-    )
+def _compact(crew: Crew, holdings: Holdings, thorough: bool) -> int:
+    due = due_for_compaction(holdings, thorough)
+    crew.rewrite(due, holdings)
+    return len({held.shard for held in due})
+
+
+def build_index(
+    archive: str,
+    index: str,
+    *,
+    workers: int | None,
+    cluster: Cluster,
+    ocr: bool | None,
+    timeout: float | None,
+    dry_run: bool,
+    progress: Progress,
+) -> Report:
+    """Do the work that the archive's changes call for. The last commit stays searchable until the next is whole."""
+    if timeout is not None and not 0 < timeout < 1e9:
+        raise UsageError(f"the timeout must be a positive number of seconds, not {timeout}")
+    listing, base = list_archive(archive, leave_out=index), starting_point(index)
+    samples = [file.location for file in listing.files[:: 1 + len(listing.files) // SAMPLES]]
+    job = Job(uuid.uuid4().hex, index, samples, base.ocr if ocr is None else ocr, timeout, code_digest())
+    crew = Crew(job, cluster, workers)
+    if dry_run:
+        return _Update(job, base, archive, listing, in_threads).report(base)
+    with writing(index) as latest, crew:
+        if latest.commit != base.commit:  # another job got in first, perhaps with a later listing
+            listing = list_archive(archive, leave_out=index)
+        return _Update(job, latest, archive, listing, crew.spread).run(crew, progress)
+
+
+def compact_index(index: str, *, workers: int | None, cluster: Cluster) -> Report:
+    """Merge small shards, and remove deleted drawings and leftovers. The archive is not needed."""
+    read_manifest(index)  # nothing but an index is written to
+    crew = Crew(Job(uuid.uuid4().hex, index, [], False, None, code_digest()), cluster, workers)
+    with writing(index) as base, crew:
+        holdings = read_holdings(index, base)
+        if len(holdings.entries) < len(base.shards) or not base.shards:
+            raise StoreError(f"{shown(index)} is damaged; run `symspot index` first")
+        compacted = _compact(crew, holdings, thorough=True)
+        if compacted or len(stored_shards(index)) > len(base.shards):
+            base = commit(index, replace(base, shards=holdings.shards()))
+        return replace(_totals(base), compacted=compacted)

@@ -1,36 +1,184 @@
-"""What workers run. Only summaries go back to the coordinator."""
+"""What Dask workers run. Each task writes whole shards through a child process, and returns only their summaries."""
 
+import contextlib
+import threading
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-import numpy as np
+from indexer.cache_folder import cache_folder, source_digest
+from indexer.errors import ClusterError, UsageError
+from indexer.locations import cause_of, shown, state_of
+from indexer.pipeline.holdings import Held
+from indexer.pipeline.isolation import Child, CrashError, OverdueError
+from indexer.pipeline.packing import is_full
+from indexer.reading.archive import File, Skipped
+from indexer.store.manifest import MARKER, Record, ShardEntry
 
-from indexer.errors import DrawingError
-from indexer.extraction import Extract, extract_drawing, extract_page
-from indexer.reading.archive import Skipped
-from indexer.reading.page import Page
-from indexer.store.manifest import ShardEntry
-from indexer.store.shard import make_shard
-from indexer.store.shard_files import write_shard
+#: Seconds that a drawing may take by default: so many, and so many for each megabyte; more with OCR.
+#: An A4 page takes under a second, and 400 megapixels under a minute.
+DRAWING_SECONDS, MEGABYTE_SECONDS, OCR_FACTOR = 300, 60, 10
+#: Seconds to compile the kernels, or to write a shard.
+LONGEST_STEP = 3600
+WORKBENCH = "indexer.pipeline.workbench"
+
+#: A new shard and its drawings.
+Written = tuple[ShardEntry, list[Record]]
 
 
-def extract(name: str, path: Path) -> list[Extract] | Skipped:
-    """Analyse a drawing, or say why not."""
+@dataclass(frozen=True)
+class Job:
+    """What all tasks of one run share."""
+
+    name: str  #: unique; also the topic of its progress events
+    index: str
+    samples: list[str]  #: a few files of the archive, of which a worker must see one
+    ocr: bool
+    timeout: float | None  #: seconds for one drawing, if not the default
+    code: str  #: the coordinator's `code_digest`
+
+
+_lock = threading.Lock()
+_children: dict[str, list[Child]] = defaultdict(list)
+_idle: dict[str, list[Child]] = defaultdict(list)
+_ended: set[str] = set()
+
+
+def code_digest() -> str:
+    """Return a hash of all the code that shards depend on."""
+    return source_digest(WORKBENCH)
+
+
+def compiled_marker() -> Path:
+    """Return the file that says that this machine has the kernels for indexing."""
+    return cache_folder() / f"compiled-{source_digest('indexer.store.shard')}"
+
+
+def _why_unseen(location: str) -> str:
     try:
-        return extract_drawing(name, path)
-    except DrawingError as error:
-        return Skipped(name, str(error))
+        state_of(location)
+    except OSError as error:
+        return cause_of(error)
+    except UsageError as error:
+        return str(error)
+    return ""
 
 
-def store(index: Path, *drawings: list[Extract] | Skipped) -> tuple[list[ShardEntry], list[Skipped]]:
-    """Write the drawings that could be read as one shard."""
-    pages = [page for drawing in drawings if not isinstance(drawing, Skipped) for page in drawing]
-    return [write_shard(index, pages)] if pages else [], [
-        drawing for drawing in drawings if isinstance(drawing, Skipped)
-    ]
+def check_worker(job: Job) -> None:
+    """Refuse to work with other code than the coordinator's, or without a view of its files."""
+    if job.code != code_digest():
+        raise ClusterError("a worker has another version of symspot; install the same one everywhere")
+    for locations in ([f"{job.index}/{MARKER}"], job.samples):
+        if locations and all(map(_why_unseen, locations)):
+            raise ClusterError(
+                f"a worker cannot see {shown(locations[0])} ({_why_unseen(locations[0])}); "
+                "give every worker the same mounts or credentials"
+            )
 
 
-def compile_kernels() -> None:
-    """Run the kernels once, so that workers find them compiled instead of each compiling them."""
-    grey = np.full((64, 64), 255, np.uint8)
-    grey[10:50, 10:50] = 0
-    make_shard([extract_page("", 1, Page(grey, "px", 1.0, 1.0))])
+def end_job(name: str) -> None:
+    """Stop a job's children on this worker, busy or not."""
+    with _lock:
+        _ended.add(name)
+        _idle.pop(name, None)
+        children = _children.pop(name, [])
+    for child in children:
+        child.stop()
+
+
+@contextlib.contextmanager
+def _child(job: Job) -> Iterator[Child]:
+    """Lend a child that has gathered nothing. Starting one takes a second, so it serves the next task too."""
+    with _lock:
+        if job.name in _ended:
+            raise ClusterError("the job has ended")
+        child = _idle[job.name].pop() if _idle[job.name] else None
+        if child is None or not child.alive:
+            child = Child(WORKBENCH)
+            _children[job.name].append(child)
+    try:
+        child.call("compile_kernels", seconds=LONGEST_STEP)
+        yield child
+    except BaseException:
+        child.stop()
+        raise
+    with _lock:
+        _idle[job.name].append(child)
+
+
+def _time_limit(job: Job, file: File) -> float:
+    return job.timeout or (DRAWING_SECONDS + MEGABYTE_SECONDS * file.state.size / 1e6) * (OCR_FACTOR if job.ocr else 1)
+
+
+class _Batch:
+    """Files on their way into shards."""
+
+    def __init__(self, job: Job, worker: Any) -> None:
+        self.job, self.worker = job, worker
+        self.written: list[Written] = []
+        self.skipped: dict[str, Skipped] = {}
+        self.crashes: dict[File | None, int] = defaultdict(int)
+        self.reading: File | None = None
+
+    def fill_shard(self, files: Sequence[File]) -> int:
+        """Read files until a shard is full, write it, and return how many that took."""
+        records: list[Record] = []
+        taken = 0
+        with _child(self.job) as child:
+            while taken < len(files) and not is_full(len(records), sum(record.parts for record in records)):
+                file, taken = files[taken], taken + 1
+                if file.drawing not in self.skipped:
+                    self.reading = file
+                    outcome = child.call("gather", file, self.job.ocr, seconds=_time_limit(self.job, file))
+                    self.reading = None
+                    if isinstance(outcome, Skipped):
+                        self.skipped[file.drawing] = outcome
+                    else:
+                        records.append(outcome)
+                self.worker.log_event(self.job.name, file.drawing)
+            if records:
+                self.written.append(child.call("write", self.job.index, seconds=LONGEST_STEP))
+        return taken
+
+    def blame(self, error: CrashError) -> File | None:
+        """Note a crash, and return the file that was being read. Once may be chance; twice skips it."""
+        file, self.reading = self.reading, None
+        self.crashes[file] += 1
+        if file is None:
+            if self.crashes[file] > 1:
+                raise ClusterError("a worker died twice between drawings, likely short of memory; try fewer --workers")
+        elif isinstance(error, OverdueError):
+            limit = _time_limit(self.job, file)
+            self.skipped[file.drawing] = Skipped(file.drawing, f"it took over {limit:g} s; --timeout allows more")
+        elif self.crashes[file] > 1:
+            self.skipped[file.drawing] = Skipped(file.drawing, "it crashed its worker twice, or ran out of memory")
+        return file
+
+
+def index_files(job: Job, files: Sequence[File]) -> tuple[list[Written], list[Skipped]]:
+    """Read drawings into new shards."""
+    from distributed import get_worker
+
+    check_worker(job)
+    batch, runs = _Batch(job, get_worker()), [files]
+    while runs:
+        run = runs.pop()
+        try:
+            runs += filter(None, [run[batch.fill_shard(run) :]])
+        except CrashError as error:
+            # What was gathered is lost. It becomes a run of its own, so that no later crash costs it again.
+            file = batch.blame(error)
+            cut = run.index(file) if file else 0
+            runs += filter(None, [run[cut:], run[:cut]])
+    return batch.written, list(batch.skipped.values())
+
+
+def rewrite(job: Job, drawings: Sequence[Held], entries: dict[str, ShardEntry]) -> tuple[list[Written], list[Skipped]]:
+    """Copy drawings from their shards into a new one."""
+    check_worker(job)
+    for _ in range(2):
+        with contextlib.suppress(CrashError), _child(job) as child:
+            return [child.call("rewrite", job.index, drawings, entries, seconds=LONGEST_STEP)], []
+    raise ClusterError("a worker died twice while merging shards, likely short of memory; try fewer --workers")

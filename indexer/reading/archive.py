@@ -1,10 +1,13 @@
-"""List the drawings of an archive."""
+"""List the drawings of an archive, opening none."""
 
 import os
-from pathlib import Path
+import stat
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from indexer.errors import DrawingError
+from indexer.locations import State, absolute, cause_of, files_under, is_url, local_state, shown
 from indexer.reading.drawings import SUFFIXES
 
 
@@ -15,47 +18,114 @@ class Skipped(NamedTuple):
     reason: str
 
 
-class Listing(NamedTuple):
+class File(NamedTuple):
+    """A drawing in an archive."""
+
+    drawing: str  #: its path within the archive
+    location: str
+    state: State
+
+
+@dataclass
+class Listing:
     """What an archive holds."""
 
-    drawings: list[tuple[str, Path]]  #: name within the archive and path, in order of name
-    skipped: list[Skipped]  #: folders that could not be listed
-    other_files: int
+    files: list[File] = field(default_factory=list)  #: in order of name
+    skipped: list[Skipped] = field(default_factory=list)  #: what could not be looked at
+    other_files: int = 0
+    mounts: list[str] = field(default_factory=list)  #: folders that are links or on another disk than their parent
+    voids: list[str] = field(default_factory=list)  #: empty folders, and links to nothing
+
+    @property
+    def drawings(self) -> list[tuple[str, Path]]:
+        """The name and the path of each drawing of a folder on this machine."""
+        return [(file.drawing, Path(file.location)) for file in self.files]
 
 
 def printable(name: str) -> str:
-    """Return a file name as valid text: bytes that are not UTF-8 are spelt out."""
-    return os.fsencode(name).decode(errors="backslashreplace")
+    """Return a file name as valid text."""
+    return shown(name)
 
 
-def list_archive(archive: Path, leave_out: Path | None = None) -> Listing:
-    """Walk a folder, or take a single file. Links are followed, and each folder is visited once."""
-    if archive.is_file():
-        return Listing([(printable(archive.name), archive.absolute())], [], 0)
-    if not archive.is_dir():
-        raise DrawingError(f"{archive}: no such file or folder")
-    drawings, skipped, others = [], [], 0
-    visited = {leave_out.resolve()} if leave_out else set()
+def _is_drawing(name: str) -> bool:
+    path = PurePosixPath(name)  # "._" files are the resource forks that macOS leaves on other file systems
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith("._")
 
-    def name_of(path: Path) -> str:
-        return printable(path.relative_to(archive).as_posix())
 
-    def report(error: OSError) -> None:
-        skipped.append(Skipped(name_of(Path(error.filename)), (error.strerror or "").lower()))
+def _add_entry(listing: Listing, name: str, entry: os.DirEntry[str]) -> os.stat_result | None:
+    """List a file. For a folder, return its status."""
+    try:
+        status = entry.stat()
+    except OSError as error:
+        listing.voids.append(name)
+        if _is_drawing(name) or not entry.is_symlink():
+            listing.skipped.append(Skipped(name, cause_of(error)))
+        return None
+    if stat.S_ISDIR(status.st_mode):
+        return status
+    if stat.S_ISREG(status.st_mode) and _is_drawing(name):
+        listing.files.append(File(name, entry.path, local_state(status)))
+    else:
+        listing.other_files += 1
+    return None
 
-    for folder, folders, files in os.walk(archive, onerror=report, followlinks=True):
-        if (real := Path(folder).resolve()) in visited:
-            folders.clear()
+
+def _walk(archive: str, leave_out: str | None) -> Listing:
+    """Links are followed, but last, so that a folder is visited once and under its own name if it has one."""
+    listing, visited = Listing(), {os.path.realpath(leave_out)} if leave_out else set()
+    folders: list[tuple[str, str]] = [("", archive)]
+    links: list[tuple[str, str]] = []
+    while folders or links:
+        within, folder = folders.pop() if folders else links.pop(0)
+        if (real := os.path.realpath(folder)) in visited:
             continue
         visited.add(real)
-        folders.sort(key=lambda name: (Path(folder, name).is_symlink(), name))
-        for path in (Path(folder, name) for name in files):
-            # "._" files are the resource forks that macOS leaves on other file systems.
-            if path.suffix.lower() in SUFFIXES and not path.name.startswith("._") and not path.is_fifo():
-                drawings.append((name_of(path), path.absolute()))
-            else:
-                others += 1
-    if not drawings:
-        cause = f"it cannot be read ({skipped[0].reason})" if skipped else "it holds no PNG, JPEG, TIFF or PDF files"
-        raise DrawingError(f"{archive}: {cause}")
-    return Listing(sorted(drawings), skipped, others)
+        try:
+            disk, entries = os.stat(folder).st_dev, sorted(os.scandir(folder), key=lambda entry: entry.name)
+        except OSError as error:
+            if not within:
+                raise
+            listing.skipped.append(Skipped(within, cause_of(error)))
+            continue
+        listing.voids += [within] * (not entries)
+        for entry in entries:
+            name = f"{within}/" * bool(within) + shown(entry.name)
+            if status := _add_entry(listing, name, entry):
+                (links if entry.is_symlink() else folders).append((name, entry.path))
+                listing.mounts += [name] * (entry.is_symlink() or status.st_dev != disk)
+    return listing
+
+
+def _list_store(archive: str, leave_out: str | None) -> Listing:
+    listing = Listing()
+    for name, state in files_under(archive).items():
+        file = File(name or archive.rpartition("/")[2], f"{archive}/{name}" if name else archive, state)
+        if leave_out and file.location.startswith(f"{leave_out}/"):
+            continue
+        if _is_drawing(file.drawing) or not name:
+            listing.files.append(file)
+        else:
+            listing.other_files += 1
+    return listing
+
+
+def list_archive(archive: str | Path, leave_out: str | None = None) -> Listing:
+    """List a folder, or take a single file. An archive without a drawing is an error."""
+    root = absolute(archive)
+    try:
+        if is_url(root):
+            listing = _list_store(root, leave_out)
+        elif os.path.isfile(root):
+            listing = Listing([File(shown(Path(root).name), root, local_state(os.stat(root)))])
+        else:
+            listing = _walk(root, leave_out)
+    except FileNotFoundError:
+        raise DrawingError(f"{shown(archive)}: no such file or folder") from None
+    except OSError as error:
+        raise DrawingError(f"{shown(archive)}: it cannot be read ({cause_of(error)})") from None
+    if not listing.files:
+        first = listing.skipped[0] if listing.skipped else None
+        cause = f"{first.drawing} cannot be read ({first.reason})" if first else "it holds no drawings; is it mounted?"
+        raise DrawingError(f"{shown(archive)}: {cause}")
+    listing.files.sort()
+    return listing

@@ -7,6 +7,7 @@ import contextlib
 import json
 import os
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,18 @@ import pyarrow as pa
 from numpy.lib.format import dtype_to_descr
 
 from indexer.arrays import Array
-from indexer.cache_folder import cache_folder
-from indexer.compiled import source_digest
+from indexer.cache_folder import cache_folder, source_digest
 from indexer.extraction import Source
 from indexer.geometry.sheets import Sheets
-from indexer.store.manifest import Manifest
+from indexer.locations import absolute
+from indexer.store.manifest import DamageError, Index, Manifest, ShardEntry, last_commit, read_manifest
 from indexer.store.shard import Shard, Texts
 from indexer.vocabulary.postings import Postings
 
 #: Bytes. Past this, the shards used longest ago are removed, but never those of the index being opened.
 CACHE_LIMIT = 8 << 30
+#: Shards that are decoded at once. Each takes a few hundred megabytes meanwhile.
+DECODING_THREADS = 2
 
 
 def _as_column(array: Array) -> pa.Array:
@@ -72,21 +75,50 @@ def _make_room(folder: Path, in_use: set[Path]) -> None:
                 path.unlink()
 
 
-def open_shards(index: Path, manifest: Manifest) -> list[Shard]:
+def _as_committed(shard: Shard, entry: ShardEntry) -> Shard:
+    if not (entry.deleted or entry.moved):
+        return shard
+    deleted, names = set(entry.deleted), {old: new for old, (new, _) in entry.moved.items()}
+    return shard._replace(
+        sources=[source._replace(drawing=names.get(source.drawing, source.drawing)) for source in shard.sources],
+        live=np.array([source.drawing not in deleted for source in shard.sources]),
+    )
+
+
+def _fill(index: Index, entry: ShardEntry, path: Path) -> Shard:
+    from indexer.store.shard_files import read_shard  # Zarr and Parquet are slow to import
+
+    try:
+        _save(read_shard(absolute(index), entry), path)
+    except DamageError as error:
+        raise DamageError(f"{error}; run `symspot verify`, then `symspot index`") from None
+    return _map(path)
+
+
+def open_shards(index: Index, manifest: Manifest) -> list[Shard]:
     """Map the shards of a commit, first caching those that are missing or damaged."""
     folder = cache_folder() / "shards"
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{entry.checksum[:32]}-{source_digest(__name__)}.arrow" for entry in manifest.shards]
-    shards, grown = [], False
-    for entry, path in zip(manifest.shards, paths, strict=True):
-        try:
-            shards.append(_map(path))
-        except (OSError, pa.ArrowInvalid):
-            from indexer.store.shard_files import read_shard  # Zarr and Parquet are slow to import
-
-            _save(read_shard(index, entry), path)
-            shards.append(_map(path))
-            grown = True
-    if grown:
+    entries = manifest.shards
+    paths = [folder / f"{entry.checksum[:32]}-{source_digest(__name__)}.arrow" for entry in entries]
+    shards: dict[int, Shard] = {}
+    for number, path in enumerate(paths):
+        with contextlib.suppress(OSError, pa.ArrowInvalid):
+            shards[number] = _map(path)
+    if missing := [number for number in range(len(paths)) if number not in shards]:
+        with ThreadPoolExecutor(DECODING_THREADS) as threads:
+            filled = threads.map(lambda number: _fill(index, entries[number], paths[number]), missing)
+            shards.update(zip(missing, filled, strict=True))
         _make_room(folder, set(paths))
-    return shards
+    return [_as_committed(shards[number], entry) for number, entry in enumerate(entries)]
+
+
+def open_index(index: Index) -> tuple[Manifest, list[Shard]]:
+    """Open the last commit. Should a job replace its shards meanwhile, open the commit of that job."""
+    while True:
+        manifest = read_manifest(index)
+        try:
+            return manifest, open_shards(index, manifest)
+        except DamageError:
+            if last_commit(index) == manifest.commit:
+                raise

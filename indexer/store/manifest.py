@@ -1,27 +1,42 @@
 """The manifest names an index's shards. Creating the next numbered one is the commit."""
 
+import hashlib
 import json
 import os
-import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any
+import re
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
 
 from indexer.errors import StoreError
+from indexer.locations import absolute, cause_of, exists, files_under, is_vacant, read, shown
 from indexer.reading.archive import Skipped
 
 FORMAT = 1
-#: An empty file that says the folder is an index. It is also what a writer locks.
+#: An empty file that says the folder is an index.
 MARKER = "symspot-index"
+
+Index = str | os.PathLike[str]
+
+
+class DamageError(StoreError):
+    """A file of an index is missing or not as it was written."""
+
+
+class Record(NamedTuple):
+    """A drawing in a shard, and the file that it was read from."""
+
+    drawing: str
+    size: int
+    stamp: str
+    digest: str  #: SHA-256 of the file
+    ocr: bool
+    pages: int
+    parts: int
 
 
 @dataclass(frozen=True)
 class ShardEntry:
-    """A shard, as the manifest lists it."""
+    """A shard, as the manifest lists it. The counts of drawings, pages and parts leave out what is deleted."""
 
     name: str
     checksum: str
@@ -30,111 +45,92 @@ class ShardEntry:
     pages: int
     parts: int
     representatives: int
+    #: Both go by the name that a drawing has in the shard. The second gives its name and stamp of today.
+    deleted: list[str] = field(default_factory=list)
+    moved: dict[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Manifest:
     """One whole state of an index."""
 
-    format: int
-    commit: int
-    created: str
-    archive: str
-    shards: list[ShardEntry]
-    skipped: list[Skipped]
+    format: int = FORMAT
+    commit: int = 0
+    created: str = ""
+    archive: str = ""
+    ocr: bool = False
+    shards: list[ShardEntry] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    mounts: list[str] = field(default_factory=list)  #: of the archive
+    dropped: list[str] = field(default_factory=list)  #: shards that may be removed, and that no later commit may name
 
 
-def shard_folder(index: Path, name: str) -> Path:
-    """Return where a shard is kept."""
-    return index / "shards" / name
+def manifest_location(index: Index, commit: int) -> str:
+    """Return where a commit is kept."""
+    return f"{absolute(index)}/manifests/{commit:08}.json"
 
 
-def _commits(index: Path) -> list[Path]:
-    return sorted((index / "manifests").glob("[0-9]" * 8 + ".json"))
-
-
-def _fields_of(path: Path) -> dict[str, Any]:
-    """Return what a manifest says, nothing if it is damaged. One of a newer format is refused."""
+def last_commit(index: Index) -> int:
+    """Return the number of the last commit, or 0."""
     try:
-        fields = dict(json.loads(path.read_bytes()))
-        newer = fields["format"] > FORMAT
+        names = files_under(f"{absolute(index)}/manifests")
+    except OSError as error:
+        raise StoreError(f"{shown(index)} cannot be read: {cause_of(error)}") from None
+    return max((int(name[:-5]) for name in names if re.fullmatch(r"\d{8,}\.json", name)), default=0)
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()
+
+
+def encode(manifest: Manifest) -> bytes:
+    """Return a manifest as it is stored."""
+    fields = asdict(manifest)
+    return json.dumps(fields | {"checksum": _checksum(fields)}, indent=1).encode()
+
+
+def _decode(index: Index, commit: int, content: bytes) -> Manifest:
+    try:
+        fields = dict(json.loads(content))
+        if fields["format"] > FORMAT:
+            raise StoreError(
+                f"{shown(index)} has format {fields['format']}, and this symspot reads {FORMAT}; upgrade symspot"
+            )
+        if fields.pop("checksum") == _checksum(fields):
+            fields["shards"] = [ShardEntry(**row) for row in fields["shards"]]
+            fields["skipped"] = [Skipped(*row) for row in fields["skipped"]]
+            return Manifest(**fields)
     except (ValueError, KeyError, TypeError):
-        return {}
-    if newer:
-        raise StoreError(
-            f"{path.parent.parent} has format {fields['format']}, and this symspot reads {FORMAT}; upgrade symspot"
-        )
-    return fields
+        pass
+    raise DamageError(f"{shown(manifest_location(index, commit))} is damaged; run `symspot index` again")
 
 
-def read_manifest(index: Path) -> Manifest:
+def _why_no_commit(index: Index) -> str:
+    if exists(f"{absolute(index)}/{MARKER}"):
+        return "is not finished; wait for `symspot index`, or run it again"
+    state = "does not exist" if is_vacant(absolute(index)) and not os.path.exists(index) else "is not an index"
+    return f"{state}; make an index with `symspot index ARCHIVE INDEX`"
+
+
+def read_manifest(index: Index) -> Manifest:
     """Return the last commit."""
-    if not (index / MARKER).exists():
-        state = "is not an index" if index.exists() else "does not exist"
-        raise StoreError(f"{index} {state}; make an index with `symspot index ARCHIVE INDEX`")
-    if not (commits := _commits(index)):
-        raise StoreError(f"{index} is not finished; wait for `symspot index`, or run it again")
-    fields = _fields_of(commits[-1])
     try:
-        shards, skipped = [ShardEntry(**row) for row in fields["shards"]], [Skipped(*row) for row in fields["skipped"]]
-        fields.update(shards=shards, skipped=skipped)
-        return Manifest(**fields)
-    except (KeyError, TypeError):
-        raise StoreError(f"{commits[-1]} is damaged; run `symspot index` again") from None
-
-
-@contextmanager
-def writing(index: Path) -> Iterator[None]:
-    """Hold the right to change an index, creating its folder if need be. No other folder is ever written to."""
-    from filelock import FileLock, Timeout  # only a writer pays for the import
-
-    if index.exists() and not (index / MARKER).exists() and (not index.is_dir() or any(index.iterdir())):
-        raise StoreError(f"{index} exists and is not an index; name a new or empty folder")
-    index.mkdir(parents=True, exist_ok=True)
-    (index / MARKER).touch()
-    try:
-        lock = FileLock(index / "lock").acquire(blocking=False)
-    except Timeout:
-        raise StoreError(f"{index} is being written by another job; wait for it to end") from None
-    with lock:
-        for path in _commits(index)[-1:]:
-            _fields_of(path)
-        (index / "manifests").mkdir(exist_ok=True)
-        try:
-            yield
-        finally:
-            _remove_leftovers(index)
-
-
-def commit(index: Path, archive: str, shards: list[ShardEntry], skipped: list[Skipped]) -> Manifest:
-    """Make these shards the index's content. A reader sees all of the change or none."""
-    number = max((int(path.stem) for path in _commits(index)), default=0) + 1
-    manifest = Manifest(FORMAT, number, datetime.now(UTC).isoformat(timespec="seconds"), archive, shards, skipped)
-    draft = index / "manifests" / f"{uuid.uuid4().hex}.draft"
-    with draft.open("w", encoding="utf-8") as file:
-        json.dump(asdict(manifest), file, indent=1)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.rename(draft.with_name(f"{number:08}.json"))
-    return manifest
-
-
-def _remove_leftovers(index: Path) -> None:
-    """Keep the last two commits, the older for readers that are just opening it, and remove all else."""
-    kept = _commits(index)[-2:]
-    named = {shard["name"] for path in kept for shard in _fields_of(path).get("shards", ())}
-    for path in {*_commits(index), *(index / "manifests").glob("*.draft")} - set(kept):
-        path.unlink()
-    for folder in (index / "shards").glob("[0-9a-f]" * 32):
-        if folder.name not in named:
-            shutil.rmtree(folder, ignore_errors=True)
+        while commit := last_commit(index):
+            try:
+                return _decode(index, commit, read(manifest_location(index, commit)))
+            except FileNotFoundError:
+                if last_commit(index) == commit:
+                    raise
+        raise StoreError(f"{shown(index)} {_why_no_commit(index)}")
+    except OSError as error:
+        raise StoreError(f"{shown(index)} cannot be read: {cause_of(error)}") from None
 
 
 def summarize(manifest: Manifest) -> dict[str, Any]:
     """Return what an index holds, as plain values."""
     totals = ("drawings", "pages", "parts", "representatives", "bytes")
     return {
-        **{name: getattr(manifest, name) for name in ("archive", "created", "commit", "format")},
+        **{name: getattr(manifest, name) for name in ("archive", "created", "commit", "format", "ocr")},
         "shards": len(manifest.shards),
         **{name: sum(getattr(shard, name) for shard in manifest.shards) for name in totals},
         "skipped": [row._asdict() for row in manifest.skipped],

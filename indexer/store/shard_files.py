@@ -1,32 +1,33 @@
-"""A shard on disk: tables in Parquet, arrays in Zarr. docs/format.md describes every column."""
+"""A shard's files: tables in Parquet, arrays in Zarr. docs/format.md describes every column."""
 
-import hashlib
-import os
-import uuid
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import zarr
 from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
+from zarr.core.buffer import cpu
+from zarr.storage import MemoryStore
 
 from indexer.arrays import Array
-from indexer.errors import StoreError
 from indexer.extraction import Extract, Source
 from indexer.geometry.sheet import DIRECTORY, count_before
-from indexer.geometry.sheets import PAGE, Sheets
-from indexer.parts.frames import KIND_NAMES
+from indexer.geometry.sheets import PAGE, Sheets, sheet_of
+from indexer.parts.find import Parts
+from indexer.parts.frames import FRAME, KIND_NAMES
 from indexer.parts.signature import WORDS
-from indexer.reading.page import NO_WORDS
-from indexer.store.manifest import ShardEntry, shard_folder
-from indexer.store.shard import Shard, join_words, make_shard
+from indexer.reading.page import Words
+from indexer.store.manifest import Record, ShardEntry
+from indexer.store.records import counts_of, parse_table, records_table
+from indexer.store.shard import Shard, join_words, make_shard, words_of
+from indexer.store.shard_folders import read_folder, write_folder
 from indexer.strokes.lines import LINE
 from indexer.vocabulary.postings import POSTING, describe_representatives, invert, shelf_number
 
 _CHUNK_ROWS = 1 << 20
+_CORNERS = ["x0", "y0", "x1", "y1"]
+_ARRAYS = "arrays.zarr/"
 
 
 def _columns(records: Array) -> dict[str, Array]:
@@ -41,36 +42,31 @@ def _records(table: pa.Table, dtype: np.dtype) -> Array:
 
 
 def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
-    postings = shard.postings
+    postings, texts = shard.postings, shard.texts
     pages = dict(zip(Source._fields, zip(*shard.sources, strict=True), strict=True)) | _columns(shard.sheets.pages)
-    pages["segments"] = np.cumsum([len(page) for page in segments])
+    pages |= {"segments": np.cumsum([len(page) for page in segments]), "words": texts.word_starts[1:]}
     worn, kind_numbers, bands = describe_representatives(postings)
     kinds = pa.DictionaryArray.from_arrays(kind_numbers.astype(np.int8), KIND_NAMES)
     signatures = pa.Array.from_buffers(
         pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(postings.signatures)]
     )
+    text = pa.LargeStringArray.from_buffers(len(texts.word_boxes), *map(pa.py_buffer, texts[2:]))
     return {
         "pages": pa.table(pages),
         "representatives": pa.table({"worn": worn, "kind": kinds, "band": bands, "postings": np.diff(postings.starts)}),
         "postings": pa.table(_columns(postings.frames) | {"signature": signatures}),
+        "words": pa.table(dict(zip(_CORNERS, texts.word_boxes.T, strict=True)) | {"text": text}),
     }
 
 
-def _checksum(folder: Path) -> str:
-    digest = hashlib.sha256()
-    for name in sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()):
-        digest.update(name.encode() + b"\0" + hashlib.sha256((folder / name).read_bytes()).digest())
-    return digest.hexdigest()
-
-
-def write_shard(index: Path, extracts: Sequence[Extract]) -> ShardEntry:
-    """Index some pages into a new shard, and return what the manifest should say of it."""
-    shard, name = make_shard(extracts), uuid.uuid4().hex
-    folder = shard_folder(index, name)
-    folder.mkdir(parents=True)
-    segments = [structured_to_unstructured(extract.segments[["x0", "y0", "x1", "y1"]]) for extract in extracts]
-    for title, table in _tables(shard, segments).items():
-        pq.write_table(table, folder / f"{title}.parquet", compression="zstd", use_dictionary=title != "postings")
+def write_shard(index: str, records: Sequence[Record], extracts: Sequence[Extract]) -> ShardEntry:
+    """Index the pages of some drawings into a new shard, and return what the manifest should say of it."""
+    shard, files = make_shard(extracts), {}
+    segments = [structured_to_unstructured(extract.segments[_CORNERS]) for extract in extracts]
+    for title, table in (_tables(shard, segments) | {"drawings": records_table(records)}).items():
+        sink = pa.BufferOutputStream()
+        pq.write_table(table, sink, compression="zstd", use_dictionary=title != "postings")
+        files[f"{title}.parquet"] = sink.getvalue().to_pybytes()
     arrays = {
         "ink_present": shard.sheets.directory["present"],
         "ink_tiles": shard.sheets.tiles,
@@ -78,52 +74,66 @@ def write_shard(index: Path, extracts: Sequence[Extract]) -> ShardEntry:
         "lines": structured_to_unstructured(shard.sheets.lines),
         "segments": np.concatenate(segments),
     }
-    group = zarr.create_group(folder / "arrays.zarr")
+    chunks: dict[str, cpu.Buffer] = {}
+    group = zarr.create_group(MemoryStore(chunks))  # type: ignore[arg-type]
     for title, array in arrays.items():
         group.create_array(title, data=array, chunks=(max(1, min(len(array), _CHUNK_ROWS)), *array.shape[1:]))
-    files = [path for path in folder.rglob("*") if path.is_file()]
-    for path in files:
-        with path.open("r+b") as file:
-            os.fsync(file.fileno())
-    return ShardEntry(
-        name=name,
-        checksum=_checksum(folder),
-        bytes=sum(path.stat().st_size for path in files),
-        drawings=sum(source.page == 1 for source in shard.sources),
-        pages=len(shard.sources),
-        parts=len(shard.postings.frames),
-        representatives=len(shard.postings.envelopes),
+    files |= {_ARRAYS + key: chunk.to_bytes() for key, chunk in chunks.items()}
+    return write_folder(index, files, counts_of(records) | {"representatives": len(shard.postings.envelopes)})
+
+
+def _array(files: dict[str, bytes], title: str) -> Array:
+    chunks = {path: cpu.Buffer.from_bytes(content) for path, content in files.items()}
+    return np.asarray(zarr.open_array(MemoryStore(chunks), path=_ARRAYS + title, mode="r")[:])  # type: ignore[arg-type]
+
+
+def _decode(files: dict[str, bytes]) -> Shard:
+    pages, representatives, postings, words = (
+        parse_table(files[f"{title}.parquet"]) for title in ("pages", "representatives", "postings", "words")
     )
-
-
-def read_shard(index: Path, entry: ShardEntry) -> Shard:
-    """Read a shard whole. It is checked first, because Zarr reads a lost chunk as blank paper."""
-    folder = shard_folder(index, entry.name)
-    if _checksum(folder) != entry.checksum:
-        raise StoreError(f"{index}: shard {entry.name} is damaged or missing; run `symspot index` again")
-    pages, representatives, postings = (
-        pq.read_table(folder / f"{name}.parquet") for name in ("pages", "representatives", "postings")
-    )
-
-    def array(name: str) -> Array:
-        return np.asarray(zarr.open_array(folder / "arrays.zarr" / name, mode="r")[:])
-
-    measures, present = _records(pages, PAGE), array("ink_present")
+    measures, present = _records(pages, PAGE), _array(files, "ink_present")
     directory = np.empty(len(present), DIRECTORY)
     directory["present"] = present
     directory["before"] = np.concatenate([count_before(page) for page in np.split(present, measures["directory"][:-1])])
-    sheets = Sheets(
-        measures, directory, array("ink_tiles"), array("ink_kinds"), unstructured_to_structured(array("lines"), LINE)
-    )
-    kinds = pc.index_in(representatives["kind"].cast(pa.string()), pa.array(KIND_NAMES)).to_numpy()
+    lines = unstructured_to_structured(_array(files, "lines"), LINE)
+    sheets = Sheets(measures, directory, _array(files, "ink_tiles"), _array(files, "ink_kinds"), lines)
+    named = representatives["kind"].combine_chunks()
+    kinds = np.array([KIND_NAMES.index(name) for name in named.dictionary.to_pylist()], int)[named.indices.to_numpy()]
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
     shelves = shelf_number(representatives["worn"].to_numpy(), kinds, representatives["band"].to_numpy())[owners]
     signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
+    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners)
+    texts = join_words([Words(np.column_stack([words[name] for name in _CORNERS]), words["text"].to_pylist())])
+    texts = texts._replace(word_starts=np.append(0, pages["words"]))
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]
-    return Shard(
-        sources,
-        sheets,
-        invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners),
-        join_words([NO_WORDS] * len(sources)),
-        np.ones(len(sources), bool),
-    )
+    for array in (*sheets, *inverted):
+        array.flags.writeable = False
+    return Shard(sources, sheets, inverted, texts, np.ones(len(sources), bool))
+
+
+def read_shard(index: str, entry: ShardEntry) -> Shard:
+    """Read a shard whole, as it was written."""
+    return _decode(read_folder(index, entry))
+
+
+def read_extracts(index: str, entry: ShardEntry) -> list[Extract]:
+    """Return a shard's pages, with all that writing them into another shard needs."""
+    files = read_folder(index, entry)
+    shard, ends = _decode(files), parse_table(files["pages.parquet"])["segments"].to_numpy()
+    segments = np.split(unstructured_to_structured(_array(files, "segments"), names=_CORNERS), ends[:-1])
+    postings, frames = shard.postings, np.zeros(len(shard.postings.frames), FRAME)
+    for name in ("x", "y", "ux", "uy"):
+        frames[name] = postings.frames[name]
+    frames["kind"] = np.repeat(describe_representatives(postings)[1], np.diff(postings.starts))
+    counts = np.bincount(postings.frames["page"], minlength=len(shard.sources))
+    by_page = np.split(np.argsort(postings.frames["page"], kind="stable"), np.cumsum(counts)[:-1])
+    return [
+        Extract(
+            source,
+            sheet_of(shard.sheets, page),
+            segments[page],
+            Parts(frames[parts], postings.signatures[parts]),
+            words_of(shard, page),
+        )
+        for page, (source, parts) in enumerate(zip(shard.sources, by_page, strict=True))
+    ]

@@ -2,51 +2,139 @@
 
 import json
 import time
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from symspot import api
-from symspot.commands.arguments import (
-    Index,
-    finish,
-)
-from symspot.terminal import announce_compiling, counted, progress_bar, say, visible
+from symspot.commands.arguments import FAILED, finish
+from symspot.terminal import COMPILING, counted, progress_bar, say, visible
 
 if TYPE_CHECKING:
-    pass
+    from indexer.pipeline.build import Report
 
 commands = typer.Typer()
+
+Index = Annotated[str, typer.Argument(metavar="INDEX", help="The index's folder: a path, or a URL such as s3://...")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes on this machine; by default one a core.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="FILE|ADDRESS", help="Work on a Dask cluster: a cluster file, or tcp://HOST:PORT.")
+]
+Form = Annotated[Literal["table", "json"], typer.Option("--format", help="json prints the result for programs.")]
+
+
+def _print_json(report: "Report") -> None:
+    print(json.dumps(asdict(report) | {"skipped": [row._asdict() for row in report.skipped]}))
+
+
+def _changes(report: "Report") -> dict[str, list[str]]:
+    renamed = [f"{old} -> {new}" for old, new in report.renamed.items()]
+    return {"added": report.added, "changed": report.changed, "renamed": renamed, "deleted": report.deleted}
+
+
+def _content(report: "Report") -> str:
+    return f"The index holds {counted(report.pages, 'page')} of {counted(report.drawings, 'drawing')}."
 
 
 @commands.command()
 def index(
-    archive: Annotated[
-        str, typer.Argument(metavar="ARCHIVE", help="A folder of PNG, JPEG, TIFF and PDF drawings, or one drawing.")
-    ],
+    archive: Annotated[str, typer.Argument(metavar="ARCHIVE", help="A folder of drawings, or one: a path or a URL.")],
     index: Index,
-    workers: Annotated[int | None, typer.Option(metavar="N", help="Processes to use; by default one a core.")] = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    ocr: Annotated[
+        bool | None, typer.Option("--ocr/--no-ocr", help="Read the words of pages without text. The index remembers.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For one drawing; by default 300, and 60 a megabyte.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only list what would change.")] = False,
+    form: Form = "table",
 ) -> None:
-    """Index an archive, or rebuild its index.
+    """Index an archive, or bring its index up to date.
 
     \b
     Examples:
       symspot index drawings/ drawings.idx
-      symspot index drawings/ drawings.idx --workers 4
+      symspot index drawings/ drawings.idx --dry-run
+      symspot index s3://plant/drawings s3://plant/index --cluster tcp://10.0.0.5:8786 --format json
     """
-    started = time.monotonic()
-    announce_compiling()
-    with progress_bar("Indexing") as progress:
-        report = api.build(archive, index, workers=workers, progress=progress)
-    others = f"; left out {counted(report.other_files, 'file')} of other kinds" if report.other_files else ""
-    indexed = f"{counted(report.pages, 'page')} of {counted(report.drawings, 'drawing')}"
-    say(f"Indexed {indexed} in {time.monotonic() - started:.1f} s{others}.")
+    from indexer.pipeline.tasks import compiled_marker
+
+    started, compiled = time.monotonic(), cluster is not None or compiled_marker().exists()
+    with progress_bar("Indexing") as bar:
+
+        def progress(done: int, total: int) -> None:
+            nonlocal compiled
+            if not compiled:
+                compiled = True
+                say(COMPILING)
+            bar(done, total)
+
+        report = api.build(
+            archive,
+            index,
+            workers=workers,
+            cluster=cluster,
+            ocr=ocr,
+            timeout=timeout,
+            dry_run=dry_run,
+            progress=progress,
+        )
+    if form == "json":
+        _print_json(report)
+    elif dry_run:
+        for change, names in _changes(report).items():
+            for name in names:
+                print(f"{change:8} {visible(name)}")
+    counts = ", ".join(f"{len(names):,} {change}" for change, names in _changes(report).items() if names) or "no change"
+    counts += f", {len(report.skipped):,} skipped" if report.skipped else ""
+    others = f" Left out {counted(report.other_files, 'file')} of other kinds." if report.other_files else ""
+    ending = f"{'Dry run' if dry_run else 'Done'} in {time.monotonic() - started:.1f} s"
+    say(f"{ending}: {counts}. {_content(report)}{others}")
     finish(report.skipped)
 
 
 @commands.command()
+def compact(index: Index, workers: Workers = None, cluster: Cluster = None, form: Form = "table") -> None:
+    """Merge small shards, and remove what was deleted.
+
+    `symspot index` does so by itself when it is due. Searches go on meanwhile.
+
+    \b
+    Example:
+      symspot compact drawings.idx
+    """
+    report = api.compact(index, workers=workers, cluster=cluster)
+    if form == "json":
+        _print_json(report)
+    say(f"Rewrote {counted(report.compacted, 'shard')}, which leaves {report.shards:,}. {_content(report)}")
+
+
+@commands.command()
+def verify(index: Index, form: Form = "table") -> None:
+    """Check every checksum, and name what is damaged.
+
+    The next `symspot index` rebuilds just that.
+
+    \b
+    Example:
+      symspot verify drawings.idx
+    """
+    verdict = api.verify(index)
+    for line in [json.dumps(asdict(verdict))] if form == "json" else map(visible, verdict.damage):
+        print(line)
+    if verdict.damage:
+        say(f"Damaged: {counted(len(verdict.damage), 'file')}. Run `symspot index` to rebuild what they held.")
+        raise typer.Exit(FAILED)
+    leftovers = f" The next job takes up or removes {counted(verdict.leftovers, 'leftover')}." * bool(verdict.leftovers)
+    say(f"Commit {verdict.commit} is whole: {counted(verdict.shards, 'shard')} checked.{leftovers}")
+
+
+@commands.command()
 def info(
-    index: Index, form: Annotated[Literal["table", "json"], typer.Option("--format", help="How to print it.")] = "table"
+    index: Annotated[str, typer.Argument(metavar="INDEX|URL", help="The index's folder.")], form: Form = "table"
 ) -> None:
     """Say what an index holds.
 
@@ -56,10 +144,10 @@ def info(
     """
     from indexer.store.manifest import read_manifest, summarize
 
-    facts = summarize(read_manifest(api.local_path(index)))
+    facts = summarize(read_manifest(index))
     if form == "json":
         print(json.dumps(facts))
         return
     skipped = [("skipped", f"{row['drawing']}: {row['reason']}") for row in facts.pop("skipped")]
     for name, value in [*facts.items(), *skipped]:
-        print(f"{name:16} {f'{value:,}' if isinstance(value, int) else visible(value)}")
+        print(f"{name:16} {f'{value:,}' if type(value) is int else visible(str(value))}")

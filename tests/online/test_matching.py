@@ -139,7 +139,7 @@ def test_representatives_lose_no_candidate():
     envelopes = np.full_like(shard.postings.envelopes, 2**64 - 1)
     envelopes.flags.writeable = False
     pruned, read = find_candidates(plan, shard.postings, shard.sheets.pages)
-    everything, all_read = find_candidates(plan, shard._replace(postings=shard.postings._replace(envelopes=envelopes)))
+    everything, all_read = find_candidates(plan, shard.postings._replace(envelopes=envelopes), shard.sheets.pages)
     assert pruned.tolist() == everything.tolist()
     assert 0 < read < all_read
 
