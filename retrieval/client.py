@@ -1,32 +1,76 @@
-"""Open an index and search it."""
+"""One interface to an index, whether it is opened here, spread over a cluster, or served by a node."""
 
 import os
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from typing import Any, Self
 
 from indexer.errors import UsageError
+from indexer.locations import absolute
 from indexer.reading.page import Box
-from indexer.store.cache import open_shards
-from indexer.store.manifest import read_manifest, summarize
-from indexer.store.shard import Shard
+from retrieval import operations
 from retrieval.example import ExampleSource
 from retrieval.hits import Hits
 from retrieval.options import Options
-from retrieval.query import answer
+from retrieval.pages import Result, Runner
+from retrieval.snapshot import Snapshot, open_snapshot
+from retrieval.uploads import Region, portable
+
+#: Seconds to wait for a node's answer. Cataloguing a large archive takes minutes.
+TIMEOUT = 600.0
+
+
+def is_node(location: str) -> bool:
+    """Say whether a location is a node's URL, and not an index."""
+    return location.lower().startswith(("http://", "https://"))
+
+
+def snapshot_opener(index: str, cluster: str | None, resources: ExitStack) -> Callable[[], Snapshot]:
+    """Return a function that opens an index's last commit. A cluster is joined once, until `resources` closes."""
+    if cluster is None:
+        return partial(open_snapshot, absolute(index))
+    from indexer.pipeline.clusters import open_cluster
+    from retrieval.cluster import ClusterSnapshot
+
+    workers = resources.enter_context(open_cluster(cluster))
+    return partial(ClusterSnapshot, absolute(index), workers)
 
 
 class Client:
-    """One commit of an index. It keeps answering from that commit when the index is rebuilt.
+    """An index to search. It may be used from several threads at once.
 
-    It may be used from several threads at once.
+    On an index it keeps answering from the commit that it opened; a node answers from its newest.
+
+    Args:
+        location: An index's folder or URL, or a node's `http://` or `https://` URL.
+        cluster: The address of a Dask scheduler, or a cluster file, to spread an index's shards over.
+        token: What a node was started with; by default $SYMSPOT_TOKEN.
+        timeout: Seconds to wait for a node's answer.
     """
 
-    def __init__(self, index: Path) -> None:
-        self._manifest = read_manifest(index)
-        self._shards: list[Shard] = open_shards(index, self._manifest)
-        self._threads = ThreadPoolExecutor(os.cpu_count(), "symspot")
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        *,
+        cluster: str | os.PathLike[str] | None = None,
+        token: str | None = None,
+        timeout: float = TIMEOUT,
+    ) -> None:
+        location, cluster = os.fspath(location), None if cluster is None else os.fspath(cluster)
+        self._runner: Runner | None
+        with ExitStack() as resources:
+            if not is_node(location):
+                self._runner = snapshot_opener(location, cluster, resources)()
+            elif cluster is None:
+                from retrieval.remote import Remote
+
+                self._runner = remote = Remote(location, token, timeout)
+                resources.callback(remote.close)
+                self.info()  # a wrong address or token fails now, as a missing index does
+            else:
+                raise UsageError(f"{location} is a node; give the cluster to its `symspot serve` instead")
+            self._resources = resources.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -36,16 +80,22 @@ class Client:
 
     def close(self) -> None:
         """Let go of the index. Hits that were returned stay usable."""
-        self._threads.shutdown(cancel_futures=True)
-        self._shards = []
+        self._runner = None
+        self._resources.close()
+
+    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+        """Carry out an operation (see retrieval/operations.py) where the index is."""
+        if (runner := self._runner) is None:
+            raise UsageError("this client is closed; connect again")
+        return runner.run(operation, **arguments)
 
     def info(self) -> dict[str, Any]:
         """Return what the index holds."""
-        return summarize(self._manifest)
+        return self.run(operations.info)
 
     def search(
         self,
-        example: ExampleSource,
+        example: ExampleSource | Region,
         *,
         page: int | None = None,
         box: Box | None = None,
@@ -59,7 +109,7 @@ class Client:
         """Return every instance of an example, best first, at any angle and size, mirrored or not.
 
         Args:
-            example: A path, the bytes of a file, or an array of pixels.
+            example: A path, the bytes of a file, an array of pixels, or a Region of a page of the index.
             page: The page of `example` that shows the symbol, from 1.
             box: x0, y0, x1, y1 round the symbol on that page, in the file's own units.
             near_misses: Also return the doubtful hits, with `accepted` false.
@@ -72,10 +122,5 @@ class Client:
         options = Options(
             near_misses=near_misses, top=top, min_score=min_score, scale=scale, angles=angles, under=under
         )
-        if not (shards := self._shards):
-            raise UsageError("this client is closed; connect again")
-        if under is not None:
-            shards = [shard for shard in shards if any(options.covers(source.drawing) for source in shard.sources)]
-            if not shards:
-                raise UsageError(f"no drawing of the index is under {under}; give a path within the archive")
-        return answer(example, page, box, shards, options, self._threads.map if len(shards) > 1 else map)
+        corners = None if box is None else tuple(map(float, box))
+        return self.run(operations.search, example=portable(example), page=page, box=corners, options=options)

@@ -1,10 +1,10 @@
-"""The errors of searching through other machines."""
+"""The errors of searching through a node."""
 
 from indexer.errors import StoreError, SymspotError
 
 
 class NodeError(SymspotError):
-    """A node or its cluster cannot be reached, refuses the request, or fails."""
+    """A node cannot be reached, refuses the request, or fails."""
 
 
 class StaleError(StoreError):

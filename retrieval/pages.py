@@ -22,7 +22,9 @@ Place = tuple[str, int]
 class Runner(Protocol):
     """What carries out operations: pages on this machine, or a node."""
 
-    commit: int | None
+    @property
+    def commit(self) -> int | None:
+        """The commit of the index, if there is one."""
 
     def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
         """Call an operation with the pages as its first argument."""

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from indexer.errors import UsageError
-from indexer.store.cache import open_shards
-from indexer.store.manifest import Manifest, read_manifest
+from indexer.store.cache import open_index
+from indexer.store.manifest import Manifest
 from indexer.store.shard import Shard
 from retrieval.options import Options
 from retrieval.pages import Pages, Result
@@ -75,5 +75,4 @@ class Snapshot(Pages):
 
 def open_snapshot(index: str) -> Snapshot:
     """Open the last commit of an index on this machine."""
-    manifest = read_manifest(index)
-    return Snapshot(manifest, open_shards(index, manifest))
+    return Snapshot(*open_index(index))

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,9 +12,12 @@ from symspot import api
 from symspot.commands.arguments import (
     Angles,
     BoxOption,
+    Cluster,
+    Decisions,
     Examples,
+    Export,
     FormatOption,
-    Index,
+    IndexOrNode,
     MinScore,
     NearMisses,
     PageOption,
@@ -35,39 +38,75 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
+Threshold = Annotated[
+    float | None, typer.Option("--threshold", metavar="SCORE", help="Accept hits from this score up.")
+]
+
+
 def _summary(hits: "Hits") -> str:
-    accepted = [(hit.drawing, hit.page) for hit in hits if hit.accepted]
+    accepted = hits.accepted().places()
     found = f"{counted(len(accepted), 'hit')} on {counted(len(set(accepted)), 'page')}" if accepted else "no hits"
     return f"{hits.query}: {found}" + (
         f", {counted(len(hits) - len(accepted), 'near miss')}" if len(hits) > len(accepted) else ""
     )
 
 
-def _show(results: Sequence["Hits"], form: Format, picture: Path | None, near_misses: bool) -> None:
-    from retrieval.picture import write_contact_sheet
+class _Output:
+    """What becomes of the hits. It is checked before any search, so that a mistake costs no time."""
 
-    write_hits(chain.from_iterable(results), form)
-    sys.stdout.flush()
-    for hits in results:
-        for warning in hits.warnings:
-            say(f"Warning: {warning}")
-        say(_summary(hits) + ("" if hits or near_misses else "; --near-misses lists doubtful ones"))
-    if picture:
-        write_contact_sheet(picture, results)
-        say(f"Picture: {picture}")
+    def __init__(
+        self,
+        form: Format,
+        picture: Path | None,
+        exports: Sequence[Path] | None,
+        decisions: Path | None,
+        threshold: float | None,
+        options: dict[str, Any],
+    ) -> None:
+        from retrieval.decisions import read_decisions
+        from retrieval.exports.files import check_export_path
+        from retrieval.picture import check_picture_path
 
+        self._form, self._picture, self._exports = form, picture, exports or ()
+        if picture:
+            check_picture_path(picture)
+        for path in self._exports:
+            check_export_path(path)
+        self._decisions, saved = read_decisions(decisions) if decisions else ([], None)
+        self._threshold = saved if threshold is None else threshold
+        self._lists_all = options["near_misses"] or options["min_score"] is not None
+        #: The options to search with: a review may accept near misses.
+        self.options: dict[str, Any] = options | (
+            {"near_misses": True} if self._decisions or self._threshold is not None else {}
+        )
+        announce_compiling()
 
-def _start_search(picture: Path | None) -> None:
-    from retrieval.picture import check_picture_path
+    def show(self, results: Sequence["Hits"]) -> None:
+        from retrieval.exports.files import save_export
+        from retrieval.picture import write_contact_sheet
 
-    if picture:
-        check_picture_path(picture)
-    announce_compiling()
+        if self._decisions or self._threshold is not None:
+            results = [hits.review(self._decisions, self._threshold) for hits in results]
+            results = results if self._lists_all else [hits.accepted() for hits in results]
+        for path in self._exports:  # first, since whoever reads the output may stop early
+            save_export(results, path)
+        if self._picture:
+            write_contact_sheet(self._picture, results)
+        write_hits(chain.from_iterable(results), self._form)
+        sys.stdout.flush()
+        for hits in results:
+            for warning in hits.warnings:
+                say(f"Warning: {warning}")
+            say(_summary(hits) + ("" if hits or self._lists_all else "; --near-misses lists doubtful ones"))
+        for path in self._exports:
+            say(f"Exported {counted(sum(len(hits.accepted()) for hits in results), 'accepted hit')}: {path}")
+        if self._picture:
+            say(f"Picture: {self._picture}")
 
 
 @commands.command()
 def search(
-    index: Index,
+    index: IndexOrNode,
     examples: Examples,
     page: PageOption = None,
     box: BoxOption = None,
@@ -77,25 +116,31 @@ def search(
     scale: Scale = None,
     angles: Angles = None,
     under: Under = None,
+    threshold: Threshold = None,
+    decisions: Decisions = None,
+    export: Export = None,
     picture: Picture = None,
     form: FormatOption = Format.table,
+    cluster: Cluster = None,
 ) -> None:
-    """Find every instance of each example in an index.
+    """Find every instance of each example in an index, or on a node.
 
     \b
     Examples:
       symspot search drawings.idx valve.png pump.png --picture hits.png
       symspot search drawings.idx plan.pdf --page 2 --box 410,220,440,245
-      symspot search drawings.idx valve.png --under site-a --format csv > valves.csv
+      symspot search drawings.idx valve.png --under site-a --export valves.csv --export valves.pdf
+      symspot search http://localhost:8000 valve.png --format json
     """
-    options = {
+    from retrieval.client import Client
+
+    options = narrowing(near_misses, top, min_score, scale, angles, under) | {
         "page": page,
         "box": numbers("--box", box),
-        **narrowing(near_misses, top, min_score, scale, angles, under),
     }
-    _start_search(picture)
-    with api.connect(index) as client:
-        _show([client.search(example, **options) for example in examples], form, picture, near_misses)
+    output = _Output(form, picture, export, decisions, threshold, options)
+    with Client(index, cluster=cluster) as client:
+        output.show([client.search(example, **output.options) for example in examples])
 
 
 @commands.command()
@@ -113,6 +158,9 @@ def spot(
     scale: Scale = None,
     angles: Angles = None,
     under: Under = None,
+    threshold: Threshold = None,
+    decisions: Decisions = None,
+    export: Export = None,
     picture: Picture = None,
     form: FormatOption = Format.table,
 ) -> None:
@@ -127,10 +175,11 @@ def spot(
     from retrieval.options import Options
     from retrieval.spotting import spot_examples
 
-    options = Options(**narrowing(near_misses, top, min_score, scale, angles, under))
-    _start_search(picture)
+    narrowed = narrowing(near_misses, top, min_score, scale, angles, under)
+    output = _Output(form, picture, export, decisions, threshold, narrowed)
+    options = Options(**output.options)
     prepared = [load_example(example, page, numbers("--box", box)) for example in examples]
     with progress_bar("Searching") as progress:
         results, skipped = spot_examples(api.local_path(drawings), prepared, options, exhaustive, progress)
-    _show(results, form, picture, near_misses)
+    output.show(results)
     finish(skipped)

@@ -1,0 +1,97 @@
+"""Examples in forms that can cross the network: a file's content, or a place in the index. Never a path."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from indexer.errors import DrawingError, ExampleError, UsageError
+from indexer.reading.archive import printable
+from indexer.reading.drawings import open_drawing
+from indexer.reading.page import Box, Page
+from retrieval.example import ExampleSource
+from retrieval.example import _page_of_pixels as page_of_pixels
+from retrieval.pages import Pages
+from retrieval.rendering import encode_png
+
+#: A stroke of the eraser: x0, y0, x1, y1 and the radius, each as a share of the picture's longer side.
+Stroke = tuple[float, float, float, float, float]
+#: An hour's rubbing makes fewer.
+MOST_STROKES = 20_000
+
+
+class Named(NamedTuple):
+    """An example and its name."""
+
+    name: str
+    content: bytes | Page
+
+
+@dataclass(frozen=True)
+class Upload:
+    """The content of a file. Its name is only a label."""
+
+    name: str
+    content: bytes
+    erase: Sequence[Stroke] = ()
+
+
+@dataclass(frozen=True)
+class Region:
+    """A box, in the file's own units, on a page of the index."""
+
+    drawing: str
+    page: int
+    box: Box
+    erase: Sequence[Stroke] = ()
+
+
+def portable(source: ExampleSource | Upload | Region) -> Upload | Region:
+    """Read a path, bytes or an array on the user's machine."""
+    if isinstance(source, Upload | Region):
+        return source
+    if isinstance(source, bytes):
+        return Upload("example", source)
+    if not isinstance(source, str | os.PathLike | np.ndarray):
+        raise UsageError(f"an example is a path, bytes, a NumPy array or a Region, not {type(source).__name__}")
+    name = "example" if isinstance(source, np.ndarray) else printable(os.fspath(source))
+    try:
+        if isinstance(source, np.ndarray):
+            return Upload(name, encode_png(page_of_pixels(source).grey))
+        return Upload(name, Path(source).read_bytes())
+    except ExampleError as error:
+        raise ExampleError(f"{name}: {error}") from None
+    except OSError as error:
+        raise ExampleError(f"{name}: {(error.strerror or str(error)).lower()}") from None
+
+
+def _erased(page: Page, strokes: Sequence[Stroke]) -> Page:
+    if len(strokes) > MOST_STROKES or not (np.abs(strokes) <= 2).all():
+        raise UsageError(f"erase takes up to {MOST_STROKES:,} strokes, in shares of the picture's longer side")
+    grey, paper = page.grey.copy(), float(np.median(page.grey))
+    for x0, y0, x1, y1, radius in np.multiply(strokes, max(grey.shape)).round().astype(int).tolist():
+        cv2.line(grey, (x0, y0), (x1, y1), paper, int(np.clip(2 * radius, 1, np.iinfo(np.int16).max)))
+    return page._replace(grey=grey)
+
+
+def picture_of(pages: Pages, given: Upload | Region) -> Page:
+    """Return the pixels of a region, or of an upload's first page, less what was erased."""
+    if isinstance(given, Region):
+        page = pages.cut(given.drawing, given.page, given.box)
+    else:
+        try:
+            page = open_drawing(given.content).page(0)
+        except DrawingError as error:
+            raise ExampleError(f"{given.name}: {error}") from None
+    return _erased(page, given.erase) if len(given.erase) else page
+
+
+def resolve(pages: Pages, given: Upload | Region) -> Named:
+    """Return an example that needs the index no more."""
+    if isinstance(given, Region):
+        return Named(PurePosixPath(given.drawing).name, picture_of(pages, given))
+    return Named(given.name, picture_of(pages, given) if len(given.erase) else given.content)
