@@ -8,19 +8,31 @@ from indexer.errors import DrawingError
 from indexer.geometry.sheet import Sheet, make_sheet
 from indexer.parts.find import Parts, find_parts
 from indexer.reading.drawings import open_drawing
-from indexer.reading.page import NO_WORDS, Page, Words
+from indexer.reading.page import Drawing, Frame, Page, Words
+from indexer.strokes.bands import by_bands
 from indexer.strokes.ink import dark_on_light, find_ink
 from indexer.strokes.vectorize import vectorize
 
 
 class Source(NamedTuple):
-    """Where a page came from."""
+    """Where a page came from, then the fields of its Frame."""
 
     drawing: str
     page: int  #: from 1
     unit: str
     zoom_x: float  #: pixels to one unit
     zoom_y: float
+    left: float = 0.0
+    top: float = 0.0
+    y_up: bool = False
+
+    def to_units(self, boxes: Array) -> Array:
+        """Return (n, 4) boxes of the page's pixels in the file's own units."""
+        return Frame(*self[2:]).to_units(boxes)
+
+    def to_pixels(self, boxes: Array) -> Array:
+        """Return (n, 4) boxes in the file's own units in the page's pixels."""
+        return Frame(*self[2:]).to_pixels(boxes)
 
 
 class Extract(NamedTuple):
@@ -35,21 +47,23 @@ class Extract(NamedTuple):
 
 def extract_page(drawing: str, number: int, page: Page) -> Extract:
     """Find a page's ink, strokes and parts."""
-    strokes = vectorize(find_ink(dark_on_light(page.grey)))
-    return Extract(
-        Source(drawing, number, *page[1:]), make_sheet(strokes), strokes.segments, find_parts(strokes), NO_WORDS
-    )
+    source, words, pixels = Source(drawing, number, *page.frame), page.words, [page.grey]
+    del page  # Each step is given the only reference to its input, so that a huge page is freed along the way.
+    strokes = vectorize(by_bands(find_ink, dark_on_light(pixels.pop())))
+    return Extract(source, make_sheet(strokes), strokes.segments, find_parts(strokes), words)
+
+
+def _read_page(pages: Drawing, index: int, ocr: bool) -> Page:
+    try:
+        page = pages.page(index)
+    except DrawingError as error:
+        raise DrawingError(f"page {index + 1}: {error}" if len(pages) > 1 else str(error)) from None
+    return page
 
 
 def extract_drawing(name: str, source: Path | bytes, ocr: bool = False) -> list[Extract]:
     """Analyse every page of a drawing, or raise DrawingError: a drawing is never kept in part."""
-    pages, extracts = open_drawing(source), []
+    pages = open_drawing(source)
     if len(pages) == 0:
         raise DrawingError("it has no pages")
-    for index in range(len(pages)):
-        try:
-            page = pages.page(index)
-        except DrawingError as error:
-            raise DrawingError(f"page {index + 1}: {error}" if len(pages) > 1 else str(error)) from None
-        extracts.append(extract_page(name, index + 1, page))
-    return extracts
+    return [extract_page(name, index + 1, _read_page(pages, index, ocr)) for index in range(len(pages))]

@@ -1,29 +1,22 @@
 """An example, prepared for searching: its model, and the probes that find places to try it."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from indexer.arrays import Array
-from indexer.errors import DrawingError, ExampleError, UsageError
+from indexer.errors import ExampleError
 from indexer.geometry.model import BODY, Model, make_model
-from indexer.reading.archive import printable
-from indexer.reading.drawings import open_drawing
-from indexer.reading.images import grey_of
-from indexer.reading.page import Box, Page
+from indexer.reading.page import Box
 from indexer.strokes.cleanup import clean, measure_pen
 from indexer.strokes.ink import WINDOW, dark_on_light, find_ink
 from retrieval.candidates import Plan, make_plan
+from retrieval.example_files import ExampleSource, blamed_on, label_of, read_picture
 from retrieval.probes import make_probes
 from retrieval.roles import Roles, assign_roles
 from retrieval.symmetry import find_symmetries
-
-#: A path, the bytes of a file, or pixels: (height, width) grey or (height, width, 3 or 4) RGB(A).
-ExampleSource = str | os.PathLike[str] | bytes | Array
 
 #: Pixels. The smallest legible symbol has this longer side, and this much of it besides its leads.
 SMALLEST_SYMBOL, SMALLEST_BODY = 12.0, 9.0
@@ -57,45 +50,7 @@ class Example(NamedTuple):
     warnings: list[str]
 
 
-def _page_of_pixels(pixels: Array) -> Page:
-    if (
-        pixels.size == 0
-        or pixels.dtype.kind not in "biuf"
-        or not (pixels.ndim == 2 or (pixels.ndim == 3 and pixels.shape[2] in (1, 3, 4)))
-    ):
-        raise ExampleError(
-            f"an array of shape {pixels.shape} is not a picture; give (height, width) or (height, width, 3 or 4)"
-        )
-    if pixels.dtype != np.uint8:
-        pixels = np.nan_to_num(pixels.astype(np.float32))
-        pixels = ((pixels - pixels.min()) * (255 / max(float(np.ptp(pixels)), 1e-9))).astype(np.uint8)
-    return Page(grey_of(Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)), "px", 1.0, 1.0)
-
-
-def _read(source: ExampleSource, number: int | None) -> Page:
-    if isinstance(source, np.ndarray):
-        return _page_of_pixels(source)
-    pages = open_drawing(source if isinstance(source, bytes) else Path(source))
-    if number is None and len(pages) > 1:
-        raise ExampleError(f"it has {len(pages)} pages; say which, and the box round the symbol")
-    if not 1 <= (number := 1 if number is None else number) <= len(pages):
-        raise ExampleError(f"there is no page {number}; pages count from 1, and it has {len(pages)}")
-    return pages.page(number - 1)
-
-
-def _cut_out(page: Page, box: Box) -> Array:
-    if len(box) != 4 or not (np.isfinite(box).all() and box[0] < box[2] and box[1] < box[3]):
-        raise UsageError(f"the box {tuple(box)} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
-    left, top, right, bottom = (max(0, round(value)) for value in np.multiply(box, [page.zoom_x, page.zoom_y] * 2))
-    if (piece := page.grey[top:bottom, left:right]).size == 0:
-        height, width = page.grey.shape
-        raise ExampleError(
-            f"the box is off the page, which is {width / page.zoom_x:.0f} x {height / page.zoom_y:.0f} {page.unit}"
-        )
-    return np.ascontiguousarray(piece)
-
-
-def _working_ink(grey: Array) -> tuple[Array, float]:
+def working_ink(grey: Array, longest: int = WORKING_SIDES[1]) -> tuple[Array, float]:
     """Return the example's ink at the working size, less any wide blank margin, and the factor of enlargement."""
     grey = dark_on_light(grey)
     ink = clean(np.pad(find_ink(grey), 1))[1:-1, 1:-1]
@@ -114,8 +69,8 @@ def _working_ink(grey: Array) -> tuple[Array, float]:
             cv2.dilate(ink, np.ones((3, 3), np.uint8)), None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST
         )
         return (larger & unspeckled if (larger & unspeckled).any() else unspeckled), zoom
-    if side > WORKING_SIDES[1]:
-        shrink = WORKING_SIDES[1] / side
+    if side > longest:
+        shrink = longest / side
         size = [max(1, round(length * shrink)) for length in ink.shape[::-1]]
         smaller = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
         return cv2.threshold(smaller, 255 * shrink * 0.4, 255, cv2.THRESH_BINARY)[1], shrink
@@ -158,7 +113,7 @@ def _warnings(model: Model, roles: Roles, zoom: float) -> list[str]:
 
 
 def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
-    ink, zoom = _working_ink(grey)
+    ink, zoom = working_ink(grey)
     side = max(cv2.boundingRect(ink)[2:])
     if np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1]) > BUSIEST * side:
         raise ExampleError("it looks like a whole drawing, not one symbol; give a box round the symbol")
@@ -184,15 +139,6 @@ def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
 
 def load_example(source: ExampleSource, page: int | None = None, box: Box | None = None) -> Example:
     """Read and prepare an example: a whole picture, or a box, in the file's own units, on one of its pages."""
-    if not isinstance(source, str | os.PathLike | bytes | np.ndarray):
-        raise UsageError(f"an example is a path, bytes or a NumPy array, not {type(source).__name__}")
-    path = "example" if isinstance(source, bytes | np.ndarray) else printable(os.fspath(source))
-    try:
-        picture = _read(source, page)
-        return _prepare(
-            Path(path).name,
-            picture.grey if box is None else _cut_out(picture, box),
-            (picture.zoom_x * picture.zoom_y) ** 0.5,
-        )
-    except (DrawingError, ExampleError) as error:
-        raise ExampleError(f"{path}: {error}") from None
+    picture = read_picture(source, page, box)
+    with blamed_on(source):
+        return _prepare(Path(label_of(source)).name, picture.grey, (picture.zoom_x * picture.zoom_y) ** 0.5)

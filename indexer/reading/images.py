@@ -1,86 +1,197 @@
-"""Raster files, through Pillow."""
+"""Raster files.
+
+libvips decodes PNG, JPEG and TIFF: it goes row by row, so a huge sheet is never in memory in colour, and it
+reports damage that Pillow and OpenCV decode into wrong pixels. Pillow decodes what libvips's wheel cannot.
+"""
 
 import io
+import re
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+import pyvips
+from PIL import Image
 
 from indexer.arrays import Array
 from indexer.errors import DrawingError
-from indexer.reading.page import MOST_PIXELS, Page, check_size
+from indexer.reading.colours import BAND_PIXELS, paint_grey
+from indexer.reading.page import Box, Page, Window, check_size
+from indexer.reading.tiff import GROUP_4, RARE_COMPRESSIONS, Directory, list_pages
 
-#: Pillow knows more, some of them through outside programs.
-FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "JPEG2000")
+#: Pixels whose sides are in a ratio within this range are made square, as a fax's must be.
+UNEQUAL_SIDES = (1.05, 5.0)
 
-_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 1 | 4
+_SIGNATURES = {
+    "PNG": rb"\x89PNG",
+    "JPEG": rb"\xff\xd8\xff",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "BMP": rb"BM.{12}[\x0c-\x7c]\0\0\0",
+    "WebP": rb"RIFF....WEBP",
+    "JPEG 2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+}
+_LOST_JPEG_DATA = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
+_ORIENTATION = 0x0112
+#: By EXIF orientation: whether the axes are swapped, and then OpenCV's code of the flip.
+_UPRIGHT = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (True, 1), 7: (True, -1), 8: (True, 0)}
 
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MOST_PIXELS)
+
+class _Raster(NamedTuple):
+    """An image as it is stored."""
+
+    width: int
+    height: int
+    read: Callable[[Window], Array]  #: (rows, columns, channels) of any type, to be asked from the top down
+    orientation: int
+    resolution: tuple[float, float]
+    cmyk: bool = False
+
+
+def image_kind(content: bytes) -> str | None:
+    """Return the name of an image's format, or None if it is no image."""
+    return next((kind for kind, start in _SIGNATURES.items() if re.match(start, content, re.DOTALL)), None)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _explained(kind: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about odd metadata, which does not bear on the pixels
+        with warnings.catch_warnings(action="ignore"):  # about odd metadata, which does not bear on the pixels
             yield
-    except UnidentifiedImageError:
-        raise DrawingError("it is not a PNG, JPEG, TIFF or PDF file, or its header is damaged") from None
+    except pyvips.Error as error:
+        cause = re.sub(r"^\w+: ", "", error.detail.strip().partition("\n")[0]) or "its rows do not decode"
+        if scheme := re.search(r"Compression scheme (\d+)", cause):
+            raise DrawingError(f"TIFF compression {scheme[1]} is not a standard one; save it as LZW or PNG") from None
+        if "whole number of bytes" in cause:
+            raise DrawingError("its samples are not of 1, 2, 4, 8, 16 or 32 bits; save it with 8 or 16") from None
+        raise DrawingError(f"the {kind} is damaged or cut short ({cause})") from None
     except Image.DecompressionBombError:
-        raise DrawingError(f"it is past the limit of {MOST_PIXELS:,} pixels a page; split it") from None
+        raise DrawingError("it is too large for its kind of compression; save it as an LZW TIFF or a PNG") from None
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, struct.error) as error:
-        raise DrawingError(f"the image is damaged or of an unsupported kind ({error})") from None
+        raise DrawingError(f"the {kind} is damaged or cut short ({error})") from None
 
 
-def grey_of(image: Image.Image) -> Array:
-    """Return an image of any mode as 8-bit grey on white paper."""
-    if image.mode in ("I", "F") or image.mode.startswith("I;16"):
-        return np.asarray(
-            cv2.normalize(np.asarray(image).astype(np.float32), np.empty(0), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-        )
-    if image.mode == "La":  # premultiplied, which Pillow converts to nothing else
-        image = image.convert("LA")
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image if image.mode == "L" else image.convert("L"))
+def _by_libvips(content: bytes, kind: str, directory: Directory, strict: bool) -> _Raster:
+    image = pyvips.Operation.call(
+        f"{kind.lower()}load_source",
+        pyvips.Source.new_from_memory(content),
+        access="sequential",
+        unlimited=True,
+        fail_on="warning" if strict else "error",
+        **({"page": directory.number} if kind == "TIFF" else {}),
+    )
+    if image.interpretation in ("lab", "labq", "labs", "xyz"):
+        image = image.colourspace("srgb")
+    cmyk = image.interpretation == "cmyk"
+    channels = (4 if cmyk else 3 if image.bands > 2 else 1) + (not directory.spare_channels)
+    sample = np.dtype(pyvips.vimage.FORMAT_TO_TYPESTR[image.format])
+
+    def read(window: Window) -> Array:
+        _, top, width, bottom = window
+        rows = pyvips.Region.new(image).fetch(0, top, width, bottom - top)
+        return np.frombuffer(rows, sample).reshape(bottom - top, width, -1)[..., :channels]
+
+    orientation = image.get("orientation") if image.get_typeof("orientation") else 1
+    return _Raster(image.width, image.height, read, orientation, (image.xres, image.yres), cmyk)
+
+
+def _by_pillow(content: bytes, kind: str, directory: Directory) -> _Raster:
+    from PIL import BmpImagePlugin, Jpeg2KImagePlugin, TiffImagePlugin, WebPImagePlugin
+
+    # Not Image.open, whose limit on pixels can only be raised for the whole process.
+    plugins: dict[str, Any] = {
+        "BMP": BmpImagePlugin.BmpImageFile,
+        "WebP": WebPImagePlugin.WebPImageFile,
+        "JPEG 2000": Jpeg2KImagePlugin.Jpeg2KImageFile,
+        "TIFF": TiffImagePlugin.TiffImageFile,
+    }
+    image = plugins[kind](io.BytesIO(content))
+    image.seek(directory.number)
+    check_size(*image.size)
+    image.load()
+
+    def read(window: Window) -> Array:
+        band = image.crop(window)
+        if not band.mode.startswith(("I", "F")):
+            band = band.convert("RGBA" if band.has_transparency_data else "L" if band.mode in ("1", "L") else "RGB")
+        return np.atleast_3d(np.asarray(band))
+
+    across, down = image.info.get("dpi", (0, 0))
+    return _Raster(image.width, image.height, read, image.getexif().get(_ORIENTATION, 1), (across, down))
+
+
+def _range_of(raster: _Raster, colours: int) -> tuple[float, float]:
+    """Return the least and the greatest sample. Scanners use 10, 12 or all of 16 bits, and floats any range."""
+    rows, extremes = max(1, BAND_PIXELS // 4 // raster.width), []
+    for top in range(0, raster.height, rows):
+        band = np.nan_to_num(raster.read((0, top, raster.width, min(raster.height, top + rows)))[..., :colours])
+        extremes += [float(band.min()), float(band.max())]
+    return min(extremes), max(extremes)
+
+
+def _decode(open_raster: Callable[[], _Raster]) -> tuple[Array, _Raster]:
+    raster, extremes = open_raster(), list[float]()
+    check_size(raster.width, raster.height)
+
+    def paint(window: Window) -> Array:
+        band = raster.read(window)
+        if band.dtype != np.uint8:
+            colours = 4 if raster.cmyk else 3 if band.shape[2] > 2 else 1
+            full = np.iinfo(band.dtype).max if band.dtype.kind in "iu" else 1.0
+            if not extremes:
+                extremes.extend((0, full) if raster.cmyk else _range_of(open_raster(), colours))
+            ranges = [extremes] * colours + [[0, full]]
+            band = np.dstack([_to_bytes(band[..., k], *ranges[k]) for k in range(band.shape[2])])
+        if raster.cmyk:
+            cyan, magenta, yellow, black, *alpha = cv2.split(band)
+            band = cv2.merge([cv2.multiply(cv2.bitwise_not(ink), cv2.bitwise_not(black), scale=1 / 255) for ink in (cyan, magenta, yellow)] + alpha)
+        return band
+
+    return paint_grey(paint, (0, 0, raster.width, raster.height)), raster
+
+
+def _to_bytes(samples: Array, least: float, most: float) -> Array:
+    return cv2.convertScaleAbs(np.nan_to_num(samples.astype(np.float32)) - least, alpha=255 / (most - least or 1))
 
 
 class ImageFile:
     """The pages of a raster file."""
 
     def __init__(self, content: bytes) -> None:
-        with _explained():
-            self._image = Image.open(io.BytesIO(content), formats=FORMATS)
-            self._frames = [0]
-            if self._image.format == "TIFF":
-                frames = range(getattr(self._image, "n_frames", 1))
-                self._frames = [frame for frame in frames if self._is_page(frame)] or [0]
-
-    def _is_page(self, frame: int) -> bool:
-        self._image.seek(frame)
-        return not self._image.getexif().get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK
+        self._content, self._kind = content, image_kind(content) or ""
+        self._directories = list_pages(content) if self._kind == "TIFF" else [Directory()]
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return len(self._directories)
 
-    def page(self, index: int) -> Page:
+    def _stored(self, directory: Directory) -> tuple[Array, _Raster]:
+        content, kind = self._content, self._kind
+        if kind not in ("PNG", "JPEG", "TIFF") or directory.compression in RARE_COMPRESSIONS:
+            return _decode(lambda: _by_pillow(content, kind, directory))
+        # The decoders of JPEG and Group 4 only warn of lost data, as that of JPEG also does of harmless padding.
+        try:
+            return _decode(
+                lambda: _by_libvips(content, kind, directory, kind == "JPEG" or directory.compression == GROUP_4)
+            )
+        except pyvips.Error as error:
+            if kind != "JPEG" or _LOST_JPEG_DATA.search(error.detail):
+                raise
+        return _decode(lambda: _by_libvips(content, kind, directory, strict=False))
+
+    def page(self, index: int, box: Box | None = None) -> Page:
         """Return a page upright and with square pixels."""
-        with _explained():
-            image = self._image
-            image.seek(self._frames[index])
-            check_size(*image.size)
-            across, down = (float(value) for value in image.info.get("dpi", (0, 0)))
-            if image.getexif().get(0x0112, 1) in (5, 6, 7, 8):  # the orientations that swap the axes
-                across, down = down, across
-            ImageOps.exif_transpose(image, in_place=True)
-            grey = grey_of(image)
-        if not (across > 0 and down > 0 and 1.05 < max(across / down, down / across) < 5):
-            return Page(grey, "px", 1.0, 1.0)
-        zoom_x, zoom_y = max(1.0, down / across), max(1.0, across / down)  # a fax
-        check_size(grey.shape[1] * zoom_x, grey.shape[0] * zoom_y)
-        return Page(cv2.resize(grey, None, fx=zoom_x, fy=zoom_y, interpolation=cv2.INTER_LINEAR), "px", zoom_x, zoom_y)
+        with _explained(self._kind):
+            grey, raster = self._stored(self._directories[index])
+        swapped, flip = _UPRIGHT.get(raster.orientation, (False, None))
+        across, down = (float(value) for value in raster.resolution[:: -1 if swapped else 1])
+        grey = cv2.transpose(grey) if swapped else grey
+        grey = grey if flip is None else cv2.flip(grey, flip)
+        zoom_x = zoom_y = 1.0
+        if across > 0 and down > 0 and UNEQUAL_SIDES[0] < max(across / down, down / across) < UNEQUAL_SIDES[1]:
+            zoom_x, zoom_y = max(1.0, down / across), max(1.0, across / down)
+            check_size(grey.shape[1] * zoom_x, grey.shape[0] * zoom_y)
+            grey = cv2.resize(grey, None, fx=zoom_x, fy=zoom_y, interpolation=cv2.INTER_LINEAR)
+        return Page(grey, "px", zoom_x, zoom_y).cut(box)

@@ -1,17 +1,23 @@
 """A page as every reader hands it over."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.errors import DrawingError
+from indexer.errors import DrawingError, UsageError
 
-#: x0, y0, x1, y1 from the top left of a page as a viewer shows it, in the file's own units.
+#: x0, y0, x1, y1 in the file's own units: from the top left of a page as a viewer shows it, or a DXF's coordinates.
 Box = tuple[float, float, float, float]
+#: Left, top, right and bottom in whole pixels.
+Window = tuple[int, int, int, int]
 
 #: The largest page. An A0 sheet at 600 dpi has 558 million pixels.
 MOST_PIXELS = 600_000_000
+#: The most pages of one drawing. The sets of large projects have one or two thousand.
+MOST_PAGES = 10_000
+#: How deep blocks, groups and references may lie within each other. Real files stay under twenty.
+DEEPEST_NESTING = 100
 
 
 class Words(NamedTuple):
@@ -24,18 +30,92 @@ class Words(NamedTuple):
 NO_WORDS = Words(np.empty((0, 4), np.float32), [])
 
 
-class Page(NamedTuple):
-    """Grey pixels, 0 black, and how they relate to the file's own units."""
+class Frame(NamedTuple):
+    """How a page's pixels relate to the file's own units."""
 
-    grey: Array
-    unit: str  #: "px" or "pt"
+    unit: str  #: "px", "pt", or a DXF's unit
     zoom_x: float  #: pixels to one unit
     zoom_y: float
+    left: float = 0.0  #: the page's top left corner, in units
+    top: float = 0.0
+    y_up: bool = False
+
+    def _steps(self) -> Array:
+        return np.array([self.zoom_x, -self.zoom_y if self.y_up else self.zoom_y] * 2)
+
+    def _in_order(self, boxes: Array) -> Array:
+        return boxes[..., [0, 3, 2, 1]] if self.y_up else boxes
+
+    def to_units(self, boxes: Array) -> Array:
+        """Return (n, 4) boxes of pixels in the file's units, each with its lesser corner first."""
+        return self._in_order(boxes / self._steps() + [self.left, self.top] * 2)
+
+    def to_pixels(self, boxes: Array) -> Array:
+        """The reverse of `to_units`."""
+        return self._in_order(np.subtract(boxes, [self.left, self.top] * 2) * self._steps())
+
+    def window(self, width: int, height: int, box: Box | None) -> Window:
+        """Return the pixels that a box covers on a page of this size; with no box, all."""
+        if box is None:
+            return 0, 0, width, height
+        if len(box) != 4 or not (np.isfinite(box).all() and box[0] < box[2] and box[1] < box[3]):
+            raise UsageError(f"the box {tuple(box)} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
+        left, top, right, bottom = (round(at) for at in self.to_pixels(np.array(box)).clip(0, [width, height] * 2))
+        if left == right or top == bottom:
+            whole = ", ".join(f"{at:.7g}" for at in self.to_units(np.array([0, 0, width, height])))
+            raise DrawingError(f"the box is empty or off the page, which is {whole} in {self.unit}")
+        return left, top, right, bottom
+
+    def moved_to(self, window: Window) -> "Frame":
+        """Return the frame of a part of the page."""
+        left, top = (np.divide(window[:2], self._steps()[:2]) + np.array([self.left, self.top])).tolist()
+        return self._replace(left=left, top=top)
+
+
+class Page(NamedTuple):
+    """Grey pixels, 0 black, then the fields of their Frame, and the words that the file holds as text."""
+
+    grey: Array
+    unit: str
+    zoom_x: float
+    zoom_y: float
+    left: float = 0.0
+    top: float = 0.0
+    y_up: bool = False
+    words: Words = NO_WORDS
+
+    @property
+    def frame(self) -> Frame:
+        """How the pixels relate to the file's units."""
+        return Frame(*self[1:7])
+
+    def cut(self, box: Box | None) -> "Page":
+        """Return the part in a box, without words; with no box, all."""
+        if box is None:
+            return self
+        left, top, right, bottom = window = self.frame.window(self.grey.shape[1], self.grey.shape[0], box)
+        return Page(self.grey[top:bottom, left:right].copy(), *self.frame.moved_to(window))
+
+
+class Drawing(Protocol):
+    """A file of any format."""
+
+    def __len__(self) -> int:
+        """Return the number of pages."""
+
+    def page(self, index: int, box: Box | None = None) -> Page:
+        """Return a page, counted from 0, or the part of it in a box."""
 
 
 def check_size(width: float, height: float) -> None:
     """Refuse a page that is too large, before any memory is spent on it."""
-    if width * height > MOST_PIXELS:
+    if not width * height <= MOST_PIXELS:
         raise DrawingError(
             f"a page of {width:.0f} x {height:.0f} pixels is past the limit of {MOST_PIXELS:,}; split it"
         )
+
+
+def check_pages(count: int) -> None:
+    """Refuse a drawing with too many pages."""
+    if count > MOST_PAGES:
+        raise DrawingError(f"it is past the limit of {MOST_PAGES:,} pages; split it")

@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from indexer.arrays import Array
+from indexer.strokes.bands import by_bands
 from indexer.strokes.cleanup import clean, measure_pen
 from indexer.strokes.graph import Graph, build_graph
 from indexer.strokes.lettering import find_components
@@ -17,12 +19,17 @@ class Strokes(NamedTuple):
     """What is drawn on a page."""
 
     ink: Array  #: mask, cleaned
-    cores: Array  #: mask of the insides of solid areas
+    cores: Array  #: 1 inside solid areas
     pen: float  #: usual stroke width, pixels
     graph: Graph
     vertices: Array  #: VERTEX
     segments: Array  #: SEGMENT
     components: Array  #: COMPONENT
+
+
+def _clean_band(band: Array) -> Array:
+    band[0] = band[-1] = 0  # the paper that `clean` needs all round
+    return clean(band)
 
 
 def vectorize(ink: Array, pen: float | None = None, radius: int | None = None) -> Strokes:
@@ -31,13 +38,17 @@ def vectorize(ink: Array, pen: float | None = None, radius: int | None = None) -
     `radius` overrides the one that tells solid areas from strokes.
     """
     padded = cv2.copyMakeBorder(ink, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT, value=0)
+    del ink  # On a huge page every mask counts: no more than three are held at once.
     if pen is None:
-        padded = clean(padded)
+        padded = by_bands(_clean_band, padded)
         pen = measure_pen(padded)
-    cores = find_cores(padded, pen, radius or solid_radius(pen))
-    skeleton = cv2.subtract(padded, cores)
+    cores = by_bands(lambda band: find_cores(band, pen, radius or solid_radius(pen)), padded)
+    packed_cores = np.packbits(cores)
+    skeleton = cv2.subtract(padded, cores, dst=cores)
     centre_lines(skeleton, padded, round(pen) + 1)
     graph = build_graph(skeleton, pen, MARGIN)
+    del skeleton, cores
+    cores = np.unpackbits(packed_cores, count=padded.size).reshape(padded.shape)
     vertices = trace_paths(graph, pen)
     segments = segments_of(graph, vertices)
     components = find_components(segments, pen)

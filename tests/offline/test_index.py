@@ -8,11 +8,11 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 import zarr
+from indexer.pipeline.local_cluster import local_cluster
 from PIL import Image
 
 import symspot
 from indexer.pipeline import build
-from indexer.pipeline.local_cluster import local_cluster
 from indexer.store import cache
 from indexer.store.manifest import writing
 

@@ -1,0 +1,127 @@
+"""Figures to a page. A DXF has no paper, so the extent and the scale of its plot follow from what is drawn."""
+
+import io
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pikepdf
+
+from indexer.arrays import Array
+from indexer.reading.dxf_figures import Figure
+from indexer.reading.page import Box, Frame, Page, Words
+from indexer.reading.pdfium import open_document, paint_page
+from indexer.reading.rendering import A0_PIXELS, LEGIBLE_LETTER, render, usual_letter
+
+#: Pixels. Every line is drawn this wide, whatever its weight, and this much paper is left round the figures.
+PEN, MARGIN = 2.0, 16
+#: Pixels. The longer side of a plot is at least that of A4 at 300 dpi, and that of a lone symbol is this.
+SHEET_SIDE, SYMBOL_SIDE = 3500, 200
+#: This share of the shapes may be smaller than this many pixels.
+SMALL_SHARE, SMALL_SHAPE = 0.25, 8.0
+#: Pixels. Small shapes enlarge a plot up to A0, but no further; the usual shape or letter does so up to this.
+MOST_PLOTTED = 400e6
+#: Figures are apart if the gap is this many times the size of each side, and this many times that of the usual shape.
+FAR_APART, FAR_IN_SHAPES = 3.0, 300.0
+
+
+class Plot(NamedTuple):
+    """The figures of one page."""
+
+    figures: list[Figure]
+    boxes: Array  #: (n, 4), round each figure
+    words: Words
+
+
+def _sides(boxes: Array) -> Array:
+    return np.asarray((boxes[..., 2:] - boxes[..., :2]).max(axis=-1))
+
+
+def _round_all(boxes: Array) -> Array:
+    return np.concatenate([boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)])
+
+
+def _split(boxes: Array, least_gap: float) -> Array | None:
+    """Return a mask of the boxes on one side of a gap that dwarfs both sides, or of a line that dwarfs the rest."""
+    for axis in (0, 1):
+        order = np.argsort(boxes[:, axis], kind="stable")
+        gaps = boxes[order[1:], axis] - np.maximum.accumulate(boxes[order[:-1], axis + 2])
+        before = np.isin(np.arange(len(boxes)), order[: gaps.argmax() + 1])
+        smaller, larger = sorted(float(_sides(_round_all(boxes[side]))) for side in (before, ~before))
+        # Several strays lie in several directions, so a side may yet be as large as the gap.
+        if gaps.max() > max(least_gap, FAR_APART * (larger if smaller > least_gap else smaller), larger / 2):
+            return before
+    longest = np.arange(len(boxes)) == _sides(boxes).argmax()
+    rest = float(_sides(_round_all(boxes[~longest])))
+    return longest if _sides(boxes).max() > max(least_gap, FAR_APART**2 * rest) else None
+
+
+def plots_of(figures: list[Figure], words: Words) -> list[Plot]:
+    """Return one plot for each group of figures far from the others, fullest first. A lone stray figure gets none."""
+    if not figures:
+        return []
+    points = [np.concatenate(figure.outlines) for figure in figures]
+    starts, joined = np.cumsum([0, *map(len, points[:-1])]), np.concatenate(points)
+    boxes = np.hstack([np.minimum.reduceat(joined, starts), np.maximum.reduceat(joined, starts)])
+    sides = _sides(boxes)
+    if not sides.any():
+        return []
+    least_gap = FAR_IN_SHAPES * float(np.quantile(sides[sides > 0], 0.75, method="lower"))
+    groups, waiting = [], [np.arange(len(figures))]
+    while waiting:
+        group = waiting.pop()
+        if len(group) > 1 and (side := _split(boxes[group], least_gap)) is not None:
+            waiting += [group[side], group[~side]]
+        elif sides[group].any():
+            groups.append(group)
+    groups.sort(key=lambda group: (-len(group), group[0]))
+    groups = groups[:1] + [group for group in groups[1:] if len(group) > 1]
+    return [Plot([figures[number] for number in group], boxes[group], words) for group in groups]
+
+
+def _sheet_zoom(plot: Plot, extent: Array) -> float:
+    """Return the pixels to a unit at which the small shapes and the lettering are legible."""
+    sides, side = _sides(plot.boxes), float(extent.max())
+    shapes = sides[np.array([figure.kind == "shape" for figure in plot.figures]) & (sides > 0)]
+    small, usual = np.quantile(shapes, [SMALL_SHARE, 0.75]) if len(shapes) else (side, side)
+    letter = usual_letter(plot.words) or side
+    area = side * max(float(extent.min()), side / 10)
+    wanted = min(max(SMALL_SHAPE / small, LEGIBLE_LETTER / letter), math.sqrt(A0_PIXELS / area))
+    needed = min(LEGIBLE_LETTER / min(usual, letter), math.sqrt(MOST_PLOTTED / area))
+    return float(max(SHEET_SIDE / side, wanted, needed))
+
+
+def frame_of(plot: Plot, unit: str, as_symbol: bool = False) -> tuple[Frame, tuple[int, int]]:
+    """Return how a plot's pixels relate to the layout, and its width and height in them."""
+    whole = _round_all(plot.boxes)
+    extent = whole[2:] - whole[:2]
+    zoom = SYMBOL_SIDE / float(extent.max()) if as_symbol else _sheet_zoom(plot, extent)
+    width, height = (math.ceil(round(side * zoom, 3)) + 2 * MARGIN for side in extent.tolist())
+    left, top = float(whole[0]) - MARGIN / zoom, float(whole[3]) + MARGIN / zoom
+    return Frame(unit, zoom, zoom, left, top, y_up=True), (width, height)
+
+
+def _as_pdf(figures: Sequence[Figure], frame: Frame, size: tuple[int, int]) -> bytes:
+    """Return a PDF of one point to a pixel, so that a DXF's lines come out just as those of its plot would."""
+    commands, corner = [f"1 0 0 1 0 {size[1]} cm 1 J 1 j {PEN} w"], np.array([frame.left, frame.top])
+    for figure in figures:
+        if figure.fill is not None:
+            colour = "#000000" if figure.kind == "text" else figure.fill
+            commands.append("{:.3f} {:.3f} {:.3f} rg".format(*(level / 255 for level in bytes.fromhex(colour[1:]))))
+        for outline in figure.outlines:
+            numbers = ((outline - corner) * frame.zoom_x).ravel().tolist()
+            commands.append(("%.2f %.2f m" + " %.2f %.2f l" * (len(outline) - 1)) % tuple(numbers))
+        commands.append("S" if figure.fill is None else "f*")
+    document, file = pikepdf.new(), io.BytesIO()
+    page = document.add_blank_page()
+    page.obj.MediaBox, page.obj.Contents = [0, 0, *size], document.make_stream("\n".join(commands).encode())
+    document.save(file, compress_streams=False)
+    return file.getvalue()
+
+
+def render_plot(plot: Plot, frame: Frame, size: tuple[int, int], box: Box | None) -> Page:
+    """Return a plot as a page, or just a box of it."""
+    with open_document(_as_pdf(plot.figures, frame, size)) as document:
+        return render(partial(paint_page, document[0], size), size, frame, plot.words, box)
