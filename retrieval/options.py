@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from indexer.errors import UsageError
@@ -53,6 +54,10 @@ class Options:
             else (self.scale / SCALE_SLACK, self.scale * SCALE_SLACK)
         )
 
+    @cached_property
+    def _folder(self) -> str:
+        return "".join(f"{part}/" for part in PurePosixPath(self.under or "").parts)
+
     def covers(self, drawing: str) -> bool:
         """Say whether a drawing is `under`, or is in that folder."""
-        return self.under is None or PurePosixPath(drawing).is_relative_to(self.under)
+        return f"{drawing}/".startswith(self._folder)

@@ -3,16 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
 
 from indexer.arrays import Array
+from indexer.extraction import Source
+from indexer.reading.page import Frame
 from indexer.store.shard import Shard
 from retrieval.example import Example
-from retrieval.hits import ROW, Hits
+from retrieval.hits import Hits, hit_table
 from retrieval.options import ANGLE_SLACK, Options
+from retrieval.pages import Pages
 from retrieval.verification import boxes_of
 
 #: Scores are given to this many decimals.
 SCORE_DECIMALS = 4
+#: Scales are given to this many digits: between a model in metres and a scan they are far from 1.
+SCALE_DIGITS = 5
 
 
 def _orientations(matches: Array, example: Example, options: Options) -> tuple[Array, Array, Array]:
@@ -36,20 +42,40 @@ def _orientations(matches: Array, example: Example, options: Options) -> tuple[A
     return angles[plainest].round(1), mirrored[plainest], allowed[plainest]
 
 
+def _rounded(values: Array, digits: int) -> Array:
+    step = 10.0 ** np.maximum(0, digits - 1 - np.floor(np.log10(values.astype(float))))
+    return np.asarray(np.round(values * step) / step)
+
+
+def _in_units(boxes: Array, sources: Sequence[Source], source_of: Array) -> tuple[Array, Array]:
+    """Return boxes in their files' units, to a tenth of a pixel or better, and the pixels to one unit."""
+    frames = np.array([source[3:] for source in sources], float).reshape(-1, 5)[source_of]
+    zooms = np.sqrt(frames[:, 0] * frames[:, 1])
+    step = 10.0 ** np.maximum(2, np.ceil(np.log10(zooms)) + 1)[:, None]
+    return np.round(Frame("", *frames.T).to_units(boxes) * step) / step, zooms
+
+
 def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Array], options: Options) -> Hits:
     """Turn each shard's MATCHes into hits: in the files' units, narrowed by the options, best first."""
     matches = np.concatenate(found)
-    rows = np.empty(len(matches), ROW)
-    rows["shard"], rows["page"] = np.repeat(np.arange(len(found)), [len(some) for some in found]), matches["page"]
-    places, place_of = np.unique(rows["shard"].astype(np.int64) << 32 | rows["page"], return_inverse=True)
+    shard_of = np.repeat(np.arange(len(found)), [len(some) for some in found])
+    places, place_of = np.unique(shard_of << 32 | matches["page"], return_inverse=True)
     sources = [shards[place >> 32].sources[place & 0xFFFFFFFF] for place in places.tolist()]
-    zooms = np.array([(source.zoom_x, source.zoom_y) for source in sources]).reshape(-1, 2)[place_of]
-    rows["box"] = (boxes_of(matches) / np.tile(zooms, 2)).round(2)
+    boxes, zooms = _in_units(boxes_of(matches), sources, place_of)
     areas = np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])
-    rows["scale"] = (np.sqrt(areas / zooms.prod(axis=1)) * example.zoom).round(4)
-    rows["score"] = (
-        np.floor(matches["score"] * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS
-    )  # never rounded up past a threshold
-    rows["angle"], rows["mirrored"], allowed = _orientations(matches, example, options)
-    rows = rows[allowed & (rows["scale"] >= options.scales[0]) & (rows["scale"] <= options.scales[1])]
-    return Hits(example.name, rows[np.argsort(-rows["score"], kind="stable")[: options.top]], shards, example.warnings)
+    scales = _rounded(np.sqrt(areas) * example.zoom / zooms, SCALE_DIGITS)
+    scores = np.floor(matches["score"] * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # never rounded up past a threshold
+    angles, mirrored, allowed = _orientations(matches, example, options)
+    kept = np.flatnonzero(allowed & (scales >= options.scales[0]) & (scales <= options.scales[1]))
+    kept = kept[np.argsort(-scores[kept], kind="stable")[: options.top]]
+    table = hit_table(
+        example.name,
+        drawing=pa.array([source.drawing for source in sources], pa.string()).take(place_of[kept]),
+        page=np.array([source.page for source in sources], np.int32)[place_of[kept]],
+        box=boxes[kept],
+        score=scores[kept].astype(float),
+        angle=angles[kept].astype(float).round(1),
+        scale=scales[kept],
+        mirrored=mirrored[kept],
+    )
+    return Hits(example.name, table, Pages(shards), example.warnings)

@@ -147,7 +147,9 @@ def _decode(open_raster: Callable[[], _Raster]) -> tuple[Array, _Raster]:
             band = np.dstack([_to_bytes(band[..., k], *ranges[k]) for k in range(band.shape[2])])
         if raster.cmyk:
             cyan, magenta, yellow, black, *alpha = cv2.split(band)
-            band = cv2.merge([cv2.multiply(cv2.bitwise_not(ink), cv2.bitwise_not(black), scale=1 / 255) for ink in (cyan, magenta, yellow)] + alpha)
+            band = cv2.merge(
+                [cv2.multiply(255 - ink, 255 - black, scale=1 / 255) for ink in (cyan, magenta, yellow)] + alpha
+            )
         return band
 
     return paint_grey(paint, (0, 0, raster.width, raster.height)), raster

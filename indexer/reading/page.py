@@ -31,7 +31,7 @@ NO_WORDS = Words(np.empty((0, 4), np.float32), [])
 
 
 class Frame(NamedTuple):
-    """How a page's pixels relate to the file's own units."""
+    """How a page's pixels relate to the file's own units. To convert boxes of many pages, its fields may be (n,)."""
 
     unit: str  #: "px", "pt", or a DXF's unit
     zoom_x: float  #: pixels to one unit
@@ -41,18 +41,21 @@ class Frame(NamedTuple):
     y_up: bool = False
 
     def _steps(self) -> Array:
-        return np.array([self.zoom_x, -self.zoom_y if self.y_up else self.zoom_y] * 2)
+        return np.array([self.zoom_x, self.zoom_y * (1 - 2 * self.y_up)] * 2).T
+
+    def _corners(self) -> Array:
+        return np.array([self.left, self.top] * 2).T
 
     def _in_order(self, boxes: Array) -> Array:
-        return boxes[..., [0, 3, 2, 1]] if self.y_up else boxes
+        return np.where(np.asarray(self.y_up, bool)[..., None], boxes[..., [0, 3, 2, 1]], boxes)
 
     def to_units(self, boxes: Array) -> Array:
         """Return (n, 4) boxes of pixels in the file's units, each with its lesser corner first."""
-        return self._in_order(boxes / self._steps() + [self.left, self.top] * 2)
+        return self._in_order(boxes / self._steps() + self._corners())
 
     def to_pixels(self, boxes: Array) -> Array:
         """The reverse of `to_units`."""
-        return self._in_order(np.subtract(boxes, [self.left, self.top] * 2) * self._steps())
+        return self._in_order((boxes - self._corners()) * self._steps())
 
     def window(self, width: int, height: int, box: Box | None) -> Window:
         """Return the pixels that a box covers on a page of this size; with no box, all."""
@@ -68,7 +71,7 @@ class Frame(NamedTuple):
 
     def moved_to(self, window: Window) -> "Frame":
         """Return the frame of a part of the page."""
-        left, top = (np.divide(window[:2], self._steps()[:2]) + np.array([self.left, self.top])).tolist()
+        left, top = (window / self._steps() + self._corners())[:2].tolist()
         return self._replace(left=left, top=top)
 
 
