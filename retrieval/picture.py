@@ -20,6 +20,8 @@ from retrieval.saving import check_destination, save_file
 SUFFIXES = (".png", ".jpg", ".jpeg")
 #: Pixels.
 TILE, CAPTION, GAP, HEADING = 120, 18, 6, 34
+#: Of the font. If none is given, it depends on what the thread wrote before.
+WEIGHT = 400
 #: A picture of a hit shows this much round it, as a share of its longer side.
 MARGIN = 0.25
 #: A larger picture is of no use to look at. The heading says so when there are more hits.
@@ -43,7 +45,7 @@ def crop_hits(pages: Pages, hits: Hits) -> list[bytes]:
 
 
 def _write(canvas: Array, text: str, x: int, y: int, size: int) -> None:
-    cv2.putText(canvas, text, (x, y), _TEXT, cv2.FontFace("sans"), size)
+    cv2.putText(canvas, text, (x, y), _TEXT, cv2.FontFace("sans"), size, WEIGHT)
 
 
 def _draw_tile(pages: Pages, hit: Hit) -> Array:

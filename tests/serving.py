@@ -36,4 +36,4 @@ def browser_page(url, **settings):
             yield page
         finally:
             browser.close()
-            assert faults == []
+            assert faults == [], faults

@@ -53,10 +53,11 @@ export class Crops {
     for (const element of before.values()) element.remove();
   }
 
-  scrollTo(item) {
+  scrollTo(item, { centred = false } = {}) {
     const row = this.rows.find(({ items }) => items.includes(item));
     const { scrollTop, clientHeight } = this.root;
-    if (row) this.root.scrollTop = Math.min(row.top - HEADING, Math.max(scrollTop, row.top + row.height - clientHeight));
+    if (row && centred) this.root.scrollTop = row.top - clientHeight / 2;
+    else if (row) this.root.scrollTop = Math.min(row.top - HEADING, Math.max(scrollTop, row.top + row.height - clientHeight));
     this.draw();
   }
 

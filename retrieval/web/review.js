@@ -12,6 +12,7 @@ export class Review {
     this.threshold = null;
     /** Decisions about places that have no hit now. Another search may bring them back. */
     this.unplaced = [];
+    this.history = [];
     this.bySymbol = results.map(({ hits }, symbol) => hits.map((hit) => ({ ...hit, symbol, decision: null })));
     this.items = this.bySymbol.flat().sort((one, other) => other.score - one.score);
   }
@@ -48,8 +49,17 @@ export class Review {
   }
 
   decide(item, decision) {
+    this.history.push([item, item.decision]);
     item.decision = decision;
     this.store();
+  }
+
+  /** Take back the last decision, or else an older one on the given hit. Give the hit that it was about. */
+  undo(otherwise) {
+    const [item, before] = this.history.pop() ?? [otherwise, null];
+    if (item) item.decision = before;
+    this.store();
+    return item;
   }
 
   store() {

@@ -25,7 +25,7 @@ class Search {
     const hint = [
       el("h2", {}, "Find a symbol"),
       el("p", {}, "Drag a box round one symbol on the page, or drop or paste a picture of it."),
-      el("p", { class: "muted" }, "The wheel zooms. The right button moves the page."),
+      el("p", { class: "muted" }, "The wheel zooms; the right button pans."),
     ];
     this.bench = new Workbench(root, { onBox: (region) => this.run(region), hint });
     this.bench.onReview = () => (this.remember(), this.announce());

@@ -26,7 +26,8 @@ export class Workbench {
       (card, item) => this.updateCard(card, item),
     );
     this.message = el("div", { class: "empty" });
-    this.results = el("div", { class: "results" }, this.makeControls(), this.crops.root, this.makeKeys());
+    this.results = el("div", { class: "results" });
+    this.results.append(this.makeControls(), this.crops.root, this.makeKeys());
     root.classList.add("workbench");
     fill(root, el("aside", {}, this.panel, this.pages.root), this.viewer.root, el("aside", {}, this.message, this.results));
     this.clear();
@@ -50,7 +51,15 @@ export class Workbench {
       () => (this.update(), this.onReview()),
     );
     const threshold = el("label", { class: "row" }, "Threshold", this.slider, this.level);
-    return el("div", { class: "stack controls" }, el("div", { class: "row" }, this.total, menu), threshold, this.groups);
+    const toNearMisses = () => {
+      const first = this.crops.sections[1].items[0];
+      this.select(first);
+      this.crops.scrollTo(first, { centred: true });
+    };
+    this.doubts = el("button", { class: "link", title: "Go to where the hits end", onclick: toNearMisses });
+    this.decided = el("span", { class: "muted" });
+    const progress = el("div", { class: "row progress" }, this.doubts, this.decided);
+    return el("div", { class: "stack controls" }, el("div", { class: "row" }, this.total, menu), threshold, progress, this.groups);
   }
 
   makeKeys() {
@@ -63,10 +72,14 @@ export class Workbench {
       ArrowDown: move(0, 1),
       a: decide(true),
       r: decide(false),
-      u: decide(null),
+      u: () => this.undo(),
     });
-    const button = (key, label, decision) => el("button", { onclick: decide(decision) }, el("kbd", {}, key), label);
-    const buttons = [button("A", "Accept", true), button("R", "Reject", false), button("U", "Undo", null)];
+    const button = (key, label, onclick) => el("button", { onclick }, el("kbd", {}, key), label);
+    const buttons = [
+      button("A", "Accept", decide(true)),
+      button("R", "Reject", decide(false)),
+      button("U", "Undo", () => this.undo()),
+    ];
     return el("div", { class: "row keys" }, buttons, el("span", { class: "muted" }, "Arrows move"));
   }
 
@@ -133,7 +146,13 @@ export class Workbench {
     if (!item) return this.select(this.crops.neighbour(null));
     attempt("Saving…", () => this.review.decide(item, decision));
     this.update();
-    if (decision !== null) this.select(this.crops.neighbour(item, 1, 0));
+    this.select(this.crops.neighbour(item, 1, 0));
+    this.onReview();
+  }
+
+  undo() {
+    this.select(this.review.undo(this.selected));
+    this.update();
     this.onReview();
   }
 
@@ -214,9 +233,12 @@ export class Workbench {
     const shown = this.only ? review.items.filter(this.only.fits) : review.items;
     const [above, below] = [true, false].map((side) => shown.filter((item) => review.passes(item) === side));
     const sections = [
-      { heading: above.length ? "Best first" : "Nothing passes. Lower the threshold, or try a cleaner example.", items: above },
-      below.length && { heading: `${counted(below.length, "near miss")}, counted only if you accept them`, items: below },
+      { heading: above.length ? "Best first" : "Lower the threshold, or try a cleaner example", items: above },
+      below.length && { heading: "Near misses count only if you accept them", items: below },
     ];
+    const decided = (decision) => review.items.filter((item) => item.decision === decision).length;
+    fill(this.doubts, `${counted(below.length, "near miss")} ↓`).hidden = !below.length;
+    fill(this.decided, decided(null) < review.items.length && `You accepted ${decided(true)}, rejected ${decided(false)}`);
     this.crops.show(sections.filter(Boolean));
     this.markPage();
   }
