@@ -10,7 +10,7 @@ from indexer.errors import UsageError
 from indexer.locations import absolute
 from indexer.reading.page import Box
 from retrieval import operations
-from retrieval.example import ExampleSource
+from retrieval.example_files import ExampleSource
 from retrieval.hits import Hits
 from retrieval.options import Options
 from retrieval.pages import Result, Runner

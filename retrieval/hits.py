@@ -34,8 +34,6 @@ COLUMNS = pa.schema(
         "text": pa.list_(pa.string()),
     }
 )
-ROW = np.dtype("i4, i4, (4,)f8, f8, f8, f8, ?")
-ROW.names = "shard", "page", "box", "score", "angle", "scale", "mirrored"
 #: A notebook shows this many hits.
 MOST_SHOWN = 64
 
@@ -72,12 +70,6 @@ class Hits(Sequence[Hit]):
     """The hits of one example, best first."""
 
     def __init__(self, query: str, table: pa.Table, pages: Runner, warnings: Sequence[str]) -> None:
-        if isinstance(table, np.ndarray):  # ROWs
-            shards: Any = pages
-            sources = [shards[shard].sources[page] for shard, page in table[["shard", "page"]].tolist()]
-            columns = {name: table[name].copy() for name in ("box", "score", "angle", "scale", "mirrored")}
-            drawings, numbers = [each.drawing for each in sources], [each.page for each in sources]
-            table, pages = hit_table(query, drawing=drawings, page=numbers, **columns), Pages(shards)
         self.query = query
         #: What is wrong with the example, and drawings that `spot` could not read.
         self.warnings = list(warnings)

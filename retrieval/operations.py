@@ -7,15 +7,16 @@ calls it directly, or asks a node to; so both give the same results and the same
 from collections.abc import Sequence
 from typing import Any
 
-from indexer.errors import ExampleError, UsageError
+from indexer.errors import UsageError
 from indexer.store.manifest import summarize
 from indexer.store.shard import Shard
+from retrieval.example_files import Named
 from retrieval.hits import Hits, merge_hits
 from retrieval.options import Options
 from retrieval.query import answer
 from retrieval.search import Spread
 from retrieval.snapshot import Snapshot
-from retrieval.uploads import Named, Region, Upload, resolve
+from retrieval.uploads import Region, Upload, resolve
 
 
 def info(snapshot: Snapshot) -> dict[str, Any]:
@@ -26,11 +27,7 @@ def info(snapshot: Snapshot) -> dict[str, Any]:
 def _search_share(
     shards: Sequence[Shard], spread: Spread, example: Named, page: int | None, box: Any, options: Options
 ) -> Hits:
-    source = example.content if isinstance(example.content, bytes) else example.content.grey
-    try:
-        return answer(source, page, box, shards, options, spread).named(example.name.rpartition("/")[2])
-    except ExampleError as error:
-        raise ExampleError(str(error).replace("example", example.name, 1)) from None
+    return answer(example, page, box, shards, options, spread)
 
 
 def search(

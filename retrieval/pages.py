@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, cast
 
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.errors import ExampleError, UsageError
+from indexer.errors import DrawingError, ExampleError, UsageError
 from indexer.geometry.sheet import Sheet, ink_of
 from indexer.geometry.sheets import sheet_of
-from indexer.reading.page import Box, Page
+from indexer.reading.page import Box, Frame, Page
 from indexer.store.shard import Shard
 
 Result = TypeVar("Result")
@@ -32,14 +32,14 @@ class Runner(Protocol):
 
 @dataclass(frozen=True)
 class PageFacts:
-    """The size of a page in pixels, and how its file's units map to them: pixel = origin + zoom * unit."""
+    """The size of a page in pixels, and how its file's units map to them: pixel = (unit - corner) * zoom."""
 
     drawing: str
     page: int
     width: int
     height: int
     unit: str
-    origin: tuple[float, float]
+    corner: tuple[float, float]  #: the top left one
     zoom: tuple[float, float]  #: the second is negative where y runs up
 
 
@@ -85,25 +85,22 @@ class Pages:
     def to_pixels(self, drawing: str, page: int, boxes: Any) -> Array:
         """Turn one or more boxes in a file's units into (n, 4) pixels."""
         shard, number = self.locate(drawing, page)
-        source = shard.sources[number]
-        return np.array(boxes, float).reshape(-1, 4) * ([source.zoom_x, source.zoom_y] * 2)
+        return shard.sources[number].to_pixels(np.array(boxes, float).reshape(-1, 4))
 
     def facts(self, drawing: str, page: int) -> PageFacts:
         """Return a page's size and units."""
         shard, number = self.locate(drawing, page)
         source, measures = shard.sources[number], shard.sheets.pages[number]
-        origin, one = self.to_pixels(drawing, page, [[0] * 4, [1] * 4])[:, :2].tolist()
-        zoom = source.zoom_x, source.zoom_y if one[1] > origin[1] else -source.zoom_y
-        return PageFacts(drawing, page, int(measures["width"]), int(measures["height"]), source.unit, (*origin,), zoom)
+        zoom = source.zoom_x, -source.zoom_y if source.y_up else source.zoom_y
+        size = int(measures["width"]), int(measures["height"])
+        return PageFacts(drawing, page, *size, source.unit, (source.left, source.top), zoom)
 
     def cut(self, drawing: str, page: int, box: Box) -> Page:
         """Return the ink within a box, black on white, as a page of its own."""
-        if len(box) != 4 or not (np.isfinite(box).all() and box[0] < box[2] and box[1] < box[3]):
-            raise UsageError(f"the box {tuple(map(float, box))} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
-        facts = self.facts(drawing, page)
-        corners = self.to_pixels(drawing, page, box)[0].round().clip(0, [facts.width, facts.height] * 2)
-        left, top, right, bottom = corners.astype(int).tolist()
-        if left == right or top == bottom:
-            raise ExampleError(f"{drawing}: the box covers nothing of page {page}; give it in {facts.unit}")
-        grey = ~ink_of(self.sheet(drawing, page), left, top, right, bottom)
-        return Page(grey, facts.unit, facts.zoom[0], abs(facts.zoom[1]))
+        shard, number = self.locate(drawing, page)
+        sheet, frame = sheet_of(shard.sheets, number), Frame(*shard.sources[number][2:])
+        try:
+            window = frame.window(sheet.width, sheet.height, cast(Box, tuple(map(float, box))))
+        except DrawingError as error:
+            raise ExampleError(f"{drawing}: {error}") from None
+        return Page(~ink_of(sheet, *window), *frame.moved_to(window))

@@ -14,19 +14,17 @@ from indexer.errors import UsageError
 from indexer.reading.page import Box
 from retrieval.hits import Hit, Hits
 from retrieval.pages import Pages
-from retrieval.rendering import encode_png, render_square
+from retrieval.rendering import encode_png, render_square, write_text
 from retrieval.saving import check_destination, save_file
 
 SUFFIXES = (".png", ".jpg", ".jpeg")
 #: Pixels.
 TILE, CAPTION, GAP, HEADING = 120, 18, 6, 34
-#: Of the font. If none is given, it depends on what the thread wrote before.
-WEIGHT = 400
 #: A picture of a hit shows this much round it, as a share of its longer side.
 MARGIN = 0.25
 #: A larger picture is of no use to look at. The heading says so when there are more hits.
 MOST_TILES = 5000
-_ACCEPTED, _NEAR_MISS, _TEXT, _GROUND = (60, 160, 0), (0, 140, 255), (40, 40, 40), 238  # blue, green, red
+_ACCEPTED, _NEAR_MISS, _GROUND = (60, 160, 0), (0, 140, 255), 238  # blue, green, red
 
 
 def surroundings(pages: Pages, drawing: str, page: int, box: Box, side: int) -> tuple[Array, Array]:
@@ -44,10 +42,6 @@ def crop_hits(pages: Pages, hits: Hits) -> list[bytes]:
     return [encode_png(pages.cut(hit.drawing, hit.page, hit.box).grey) for hit in hits]
 
 
-def _write(canvas: Array, text: str, x: int, y: int, size: int) -> None:
-    cv2.putText(canvas, text, (x, y), _TEXT, cv2.FontFace("sans"), size, WEIGHT)
-
-
 def _draw_tile(pages: Pages, hit: Hit) -> Array:
     cell = np.full((TILE + CAPTION, TILE, 3), _GROUND, np.uint8)
     grey, corners = surroundings(pages, hit.drawing, hit.page, hit.box, TILE)
@@ -55,7 +49,7 @@ def _draw_tile(pages: Pages, hit: Hit) -> Array:
     first, last = np.add(corners, [[-2], [2]]).astype(int).tolist()
     cv2.rectangle(cell, first, last, _ACCEPTED if hit.accepted else _NEAR_MISS, 2)
     place = PurePosixPath(hit.drawing).stem + (f" p{hit.page}" if hit.page > 1 else "")
-    _write(cell, f"{hit.score:.2f} {place if len(place) <= 15 else '…' + place[-14:]}", 1, TILE + 13, 11)
+    write_text(cell, f"{hit.score:.2f} {place if len(place) <= 15 else '…' + place[-14:]}", 1, TILE + 13, 11)
     return cell
 
 
@@ -70,7 +64,7 @@ def contact_sheet(
         height = HEADING + math.ceil(len(hits) / columns) * (TILE + CAPTION + GAP)
         band = np.full((height, GAP + columns * (TILE + GAP), 3), _GROUND, np.uint8)
         heading = f"{hits.query}: {total} found" + (f", the best {len(hits)} shown" if len(hits) < total else "")
-        _write(band, heading, GAP, HEADING - 11, 17)
+        write_text(band, heading, GAP, HEADING - 11, 17)
         for number, hit in enumerate(hits):
             x, y = GAP + number % columns * (TILE + GAP), HEADING + number // columns * (TILE + CAPTION + GAP)
             band[y : y + TILE + CAPTION, x : x + TILE] = _draw_tile(pages, hit)

@@ -11,6 +11,8 @@ from indexer.geometry.sheet import Sheet, tile_word
 
 #: A reduced pixel is black once ink covers this many pixels' width of it, so that thin lines stay visible.
 BLACK_WIDTH = 6
+#: If none is given, OpenCV takes that of whatever the thread wrote before.
+_FONT_WEIGHT = 400
 
 
 @leaf
@@ -45,6 +47,11 @@ def render_square(sheet: Sheet, left: int, top: int, span: int, side: int) -> Ar
     level = max(0, math.floor(math.log2(span / side)))
     grey = render(sheet, left, top, span >> level, span >> level, level)
     return cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA if len(grey) > side else cv2.INTER_LINEAR)
+
+
+def write_text(picture: Array, text: str, x: int, y: int, size: int) -> int:
+    """Write on a picture, and return the x at which the text ends."""
+    return cv2.putText(picture, text, (x, y), (30, 30, 30), cv2.FontFace("sans"), size, _FONT_WEIGHT)[0][0]
 
 
 def encode_png(picture: Array) -> bytes:

@@ -3,18 +3,14 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from pathlib import PurePosixPath
 
 import cv2
 import numpy as np
 
-from indexer.errors import DrawingError, ExampleError, UsageError
-from indexer.reading.archive import printable
-from indexer.reading.drawings import open_drawing
+from indexer.errors import UsageError
 from indexer.reading.page import Box, Page
-from retrieval.example import ExampleSource
-from retrieval.example import _page_of_pixels as page_of_pixels
+from retrieval.example_files import ExampleSource, Named, content_of, label_of, read_picture
 from retrieval.pages import Pages
 from retrieval.rendering import encode_png
 
@@ -22,13 +18,6 @@ from retrieval.rendering import encode_png
 Stroke = tuple[float, float, float, float, float]
 #: An hour's rubbing makes fewer.
 MOST_STROKES = 20_000
-
-
-class Named(NamedTuple):
-    """An example and its name."""
-
-    name: str
-    content: bytes | Page
 
 
 @dataclass(frozen=True)
@@ -54,19 +43,10 @@ def portable(source: ExampleSource | Upload | Region) -> Upload | Region:
     """Read a path, bytes or an array on the user's machine."""
     if isinstance(source, Upload | Region):
         return source
-    if isinstance(source, bytes):
-        return Upload("example", source)
-    if not isinstance(source, str | os.PathLike | np.ndarray):
-        raise UsageError(f"an example is a path, bytes, a NumPy array or a Region, not {type(source).__name__}")
-    name = "example" if isinstance(source, np.ndarray) else printable(os.fspath(source))
-    try:
-        if isinstance(source, np.ndarray):
-            return Upload(name, encode_png(page_of_pixels(source).grey))
-        return Upload(name, Path(source).read_bytes())
-    except ExampleError as error:
-        raise ExampleError(f"{name}: {error}") from None
-    except OSError as error:
-        raise ExampleError(f"{name}: {(error.strerror or str(error)).lower()}") from None
+    name, content = label_of(source), source.content if isinstance(source, Named) else source
+    if isinstance(content, str | os.PathLike):
+        return Upload(name, content_of(content))
+    return Upload(name, content if isinstance(content, bytes) else encode_png(read_picture(source).grey))
 
 
 def _erased(page: Page, strokes: Sequence[Stroke]) -> Page:
@@ -79,14 +59,11 @@ def _erased(page: Page, strokes: Sequence[Stroke]) -> Page:
 
 
 def picture_of(pages: Pages, given: Upload | Region) -> Page:
-    """Return the pixels of a region, or of an upload's first page, less what was erased."""
+    """Return the pixels of a region, or of an upload, less what was erased."""
     if isinstance(given, Region):
         page = pages.cut(given.drawing, given.page, given.box)
     else:
-        try:
-            page = open_drawing(given.content).page(0)
-        except DrawingError as error:
-            raise ExampleError(f"{given.name}: {error}") from None
+        page = read_picture(Named(given.name, given.content))
     return _erased(page, given.erase) if len(given.erase) else page
 
 

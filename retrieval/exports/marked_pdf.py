@@ -3,20 +3,22 @@
 import colorsys
 import io
 import math
+import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
-import cv2
 import numpy as np
 from PIL import Image
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 
 from retrieval.exports.tables import count_by_page
 from retrieval.hits import Hits
 from retrieval.pages import Pages, Place
-from retrieval.rendering import render
+from retrieval.rendering import render, write_text
 
 Colour = tuple[float, float, float]
 
@@ -35,19 +37,31 @@ def colour(number: int) -> Colour:
     return colorsys.hls_to_rgb((145 + 137.5 * number) % 360 / 360, 0.38, 0.85)
 
 
-def _write(pdf: Canvas, x: float, y: float, text: str, room: float, font: str = "Helvetica") -> None:
-    """Write one line of any script, squeezed if it is wider than `room`."""
-    text = "".join(char if char.isprintable() else " " for char in text)
+def _font_for(text: str, usual: str) -> str | None:
+    """Return a font that viewers have and that can write a text."""
+    if all(char.encode("cp1252", "ignore") or char.encode("symbol", "ignore") for char in text):
+        return usual  # which takes Greek from Symbol
+    if all(unicodedata.east_asian_width(char) != "W" for char in text):
+        return None
+    name = "HYSMyeongJo-Medium" if any("HANGUL" in unicodedata.name(char, "") for char in text) else "STSong-Light"
+    pdfmetrics.registerFont(UnicodeCIDFont(name))
+    return name
+
+
+def _write(pdf: Canvas, x: float, y: float, text: str, room: float, usual: str) -> None:
+    """Write one line, squeezed if it is wider than `room`."""
+    text = "".join(char if char.isprintable() else " " for char in unicodedata.normalize("NFC", text))
     pdf.setFillGray(0)
-    if text.encode("cp1252", "replace").decode("cp1252") == text:
+    if font := _font_for(text, usual):
         line = pdf.beginText(x, y)
         line.setFont(font, FONT)
         line.setHorizScale(100 * min(1, room / max(1, pdf.stringWidth(text, font, FONT))))
         line.textOut(text)
+        line.setHorizScale(100)
         pdf.drawText(line)
         return
     grey = np.full((_PICTURE_FONT * 3 // 2, _PICTURE_FONT * (len(text) + 1)), 255, np.uint8)
-    (end, _), _ = cv2.putText(grey, text, (0, _PICTURE_FONT * 9 // 8), (0,), cv2.FontFace("sans"), _PICTURE_FONT)
+    end = write_text(grey, text, 0, _PICTURE_FONT * 9 // 8, _PICTURE_FONT)
     picture, zoom = Image.fromarray(grey[:, : end + 1]), FONT / _PICTURE_FONT
     pdf.drawImage(ImageReader(picture), x, y - FONT * 3 / 8, min(room, picture.width * zoom), FONT * 3 / 2)
 

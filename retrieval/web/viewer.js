@@ -71,16 +71,16 @@ export class Viewer {
   }
 
   toMap([x0, y0, x1, y1]) {
-    const { origin, zoom } = this.facts;
-    const point = (x, y) => [origin[1] + zoom[1] * y, origin[0] + zoom[0] * x];
+    const { corner, zoom } = this.facts;
+    const point = (x, y) => [(y - corner[1]) * zoom[1], (x - corner[0]) * zoom[0]];
     return L.latLngBounds(point(x0, y0), point(x1, y1));
   }
 
   toUnits({ lng, lat }) {
-    const { origin, zoom } = this.facts;
+    const { corner, zoom } = this.facts;
     const rounded = (axis, pixel) => {
       const decimals = Math.max(0, Math.ceil(Math.log10(Math.abs(zoom[axis]))) + 1);
-      return Number(((pixel - origin[axis]) / zoom[axis]).toFixed(decimals));
+      return Number((corner[axis] + pixel / zoom[axis]).toFixed(decimals));
     };
     return [rounded(0, lng), rounded(1, lat)];
   }
