@@ -1,20 +1,31 @@
 PYTHON ?= python3
 BIN := .venv/bin
+TOOLS := .tools
 
 .PHONY: demo test lint
 
-demo: $(BIN)/symspot
+demo: .venv/product
 	$(BIN)/symspot demo
 
-test: $(BIN)/symspot
-	$(BIN)/pytest -q
+test: .venv/development $(TOOLS)
+	PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH" $(BIN)/pytest -q -rs
 
-lint: $(BIN)/symspot
+lint: .venv/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-$(BIN)/symspot: pyproject.toml
+.venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/development: .venv/product
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
+
+# An S3 server, and Compose to check deploy/. Tests that lack a program are skipped, and say which.
+$(TOOLS):
+	@if command -v micromamba >/dev/null; then \
+	    micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge minio-server docker-compose; \
+	else echo "There is no micromamba to install minio and docker-compose with; using those on PATH, if any."; fi
