@@ -6,7 +6,7 @@ COPY indexer /source/indexer
 COPY retrieval /source/retrieval
 COPY symspot /source/symspot
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends fonts-dejavu-core tesseract-ocr \
+    && apt-get install --yes --no-install-recommends fonts-liberation \
     && pip install --no-cache-dir '/source[s3]' \
     && rm -r /source /var/lib/apt/lists \
     && useradd --create-home --uid 10001 symspot \

@@ -15,16 +15,24 @@ if TYPE_CHECKING:
     from indexer.pipeline.build import Report
     from indexer.store.verifying import Verdict
     from retrieval.client import Client
+    from retrieval.decisions import Decision
+    from retrieval.errors import NodeError, StaleError
+    from retrieval.exports.files import save_export
     from retrieval.hits import Hit, Hits
+    from retrieval.uploads import Region
 
 __all__ = [
     "Client",
     "ClusterError",
+    "Decision",
     "DrawingError",
     "ExampleError",
     "Hit",
     "Hits",
+    "NodeError",
+    "Region",
     "Report",
+    "StaleError",
     "StoreError",
     "SymspotError",
     "UsageError",
@@ -32,16 +40,22 @@ __all__ = [
     "build",
     "compact",
     "connect",
+    "save_export",
     "spot",
     "verify",
 ]
 
 _IMPORTED_ON_USE = {
     "Client": "retrieval.client",
+    "Decision": "retrieval.decisions",
     "Hit": "retrieval.hits",
     "Hits": "retrieval.hits",
+    "NodeError": "retrieval.errors",
+    "Region": "retrieval.uploads",
     "Report": "indexer.pipeline.build",
+    "StaleError": "retrieval.errors",
     "Verdict": "indexer.store.verifying",
+    "save_export": "retrieval.exports.files",
 }
 
 

@@ -87,11 +87,13 @@ def verify(index: Location) -> Verdict:
     return verify_index(absolute(index))
 
 
-def connect(index: Location) -> Client:
-    """Open an index for searching."""
+def connect(
+    index: Location, *, cluster: Location | None = None, token: str | None = None, timeout: float = 600.0
+) -> Client:
+    """Open an index, or a node's URL, for searching. `Client` describes the arguments."""
     from retrieval.client import Client
 
-    return Client(local_path(index))
+    return Client(index, cluster=cluster, token=token, timeout=timeout)
 
 
 def spot(

@@ -48,7 +48,7 @@ def test_compose_is_valid_and_opens_only_loopback():
 @pytest.mark.parametrize("path", sorted((DEPLOY / "kubernetes").iterdir()), ids=lambda path: path.name)
 def test_kubernetes_files_are_valid_and_open_nothing(path):
     done = run(sys.executable, "-m", "kubernetes_validate", "--strict", path)
-    assert done.returncode == 0 and "Validated" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "passed" in done.stdout, done.stdout + done.stderr
     for resource in yaml.safe_load_all(path.read_text()):
         spec = resource["spec"]
         assert spec.get("type", "ClusterIP") == "ClusterIP"

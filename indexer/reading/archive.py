@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -47,30 +48,32 @@ def printable(name: str) -> str:
     return shown(name)
 
 
-def _is_drawing(name: str) -> bool:
+def _is_drawing(name: str, suffixes: Collection[str]) -> bool:
     path = PurePosixPath(name)  # "._" files are the resource forks that macOS leaves on other file systems
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith("._")
+    return path.suffix.lower() in suffixes and not path.name.startswith("._")
 
 
-def _add_entry(listing: Listing, name: str, entry: os.DirEntry[str]) -> os.stat_result | None:
+def _add_entry(
+    listing: Listing, name: str, entry: os.DirEntry[str], suffixes: Collection[str]
+) -> os.stat_result | None:
     """List a file. For a folder, return its status."""
     try:
         status = entry.stat()
     except OSError as error:
         listing.voids.append(name)
-        if _is_drawing(name) or not entry.is_symlink():
+        if _is_drawing(name, suffixes) or not entry.is_symlink():
             listing.skipped.append(Skipped(name, cause_of(error)))
         return None
     if stat.S_ISDIR(status.st_mode):
         return status
-    if stat.S_ISREG(status.st_mode) and _is_drawing(name):
+    if stat.S_ISREG(status.st_mode) and _is_drawing(name, suffixes):
         listing.files.append(File(name, entry.path, local_state(status)))
     else:
         listing.other_files += 1
     return None
 
 
-def _walk(archive: str, leave_out: str | None) -> Listing:
+def _walk(archive: str, leave_out: str | None, suffixes: Collection[str]) -> Listing:
     """Links are followed, but last, so that a folder is visited once and under its own name if it has one."""
     listing, visited = Listing(), {os.path.realpath(leave_out)} if leave_out else set()
     folders: list[tuple[str, str]] = [("", archive)]
@@ -90,35 +93,35 @@ def _walk(archive: str, leave_out: str | None) -> Listing:
         listing.voids += [within] * (not entries)
         for entry in entries:
             name = f"{within}/" * bool(within) + shown(entry.name)
-            if status := _add_entry(listing, name, entry):
+            if status := _add_entry(listing, name, entry, suffixes):
                 (links if entry.is_symlink() else folders).append((name, entry.path))
                 listing.mounts += [name] * (entry.is_symlink() or status.st_dev != disk)
     return listing
 
 
-def _list_store(archive: str, leave_out: str | None) -> Listing:
+def _list_store(archive: str, leave_out: str | None, suffixes: Collection[str]) -> Listing:
     listing = Listing()
     for name, state in files_under(archive).items():
         file = File(name or archive.rpartition("/")[2], f"{archive}/{name}" if name else archive, state)
         if leave_out and file.location.startswith(f"{leave_out}/"):
             continue
-        if _is_drawing(file.drawing) or not name:
+        if _is_drawing(file.drawing, suffixes) or not name:
             listing.files.append(file)
         else:
             listing.other_files += 1
     return listing
 
 
-def list_archive(archive: str | Path, leave_out: str | None = None) -> Listing:
+def list_archive(archive: str | Path, leave_out: str | None = None, suffixes: Collection[str] = SUFFIXES) -> Listing:
     """List a folder, or take a single file. An archive without a drawing is an error."""
     root = absolute(archive)
     try:
         if is_url(root):
-            listing = _list_store(root, leave_out)
+            listing = _list_store(root, leave_out, suffixes)
         elif os.path.isfile(root):
             listing = Listing([File(shown(Path(root).name), root, local_state(os.stat(root)))])
         else:
-            listing = _walk(root, leave_out)
+            listing = _walk(root, leave_out, suffixes)
     except FileNotFoundError:
         raise DrawingError(f"{shown(archive)}: no such file or folder") from None
     except OSError as error:

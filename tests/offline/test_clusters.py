@@ -64,7 +64,7 @@ def test_of_two_jobs_on_s3_the_later_commit_fails(bucket, tmp_path, demo):
 
 
 def test_a_missing_bucket_is_named_and_not_made(s3_server, demo):
-    with pytest.raises(symspot.StoreError, match="s3://no-such-bucket/index cannot be written"):
+    with pytest.raises(symspot.StoreError, match="s3://no-such-bucket/index cannot be read: The specified bucket"):
         symspot.build(demo.archive, "s3://no-such-bucket/index")
     assert not s3_server.exists("no-such-bucket")
 

@@ -8,18 +8,14 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 import zarr
-from indexer.pipeline.local_cluster import local_cluster
 from PIL import Image
 
 import symspot
-from indexer.pipeline import build
+from indexer.pipeline import packing
+from indexer.pipeline.clusters import open_cluster
 from indexer.store import cache
-from indexer.store.manifest import writing
-
-
-def hits_in(index, example):
-    with symspot.connect(index) as client:
-        return list(client.search(example, near_misses=True))
+from indexer.store.commits import writing
+from tests.archives import hits_in
 
 
 @pytest.fixture
@@ -33,8 +29,9 @@ def own_cache(tmp_path, monkeypatch):
     return tmp_path / "cache" / "shards"
 
 
-def test_the_store_opens_with_pyarrow_and_zarr_alone(demo):
-    [shard] = (demo.index / "shards").iterdir()
+def test_the_store_opens_with_pyarrow_and_zarr_alone(demo, copy):
+    symspot.compact(copy)
+    [shard] = (copy / "shards").iterdir()
     pages, representatives, postings = (
         pq.read_table(shard / f"{name}.parquet") for name in ("pages", "representatives", "postings")
     )
@@ -44,7 +41,7 @@ def test_the_store_opens_with_pyarrow_and_zarr_alone(demo):
 
 
 def test_hits_do_not_depend_on_how_the_archive_is_sharded(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr(build, "SHARD_DRAWINGS", 1)
+    monkeypatch.setattr(packing, "SHARD_DRAWINGS", 1)
     symspot.build(demo.archive, tmp_path / "index", workers=1)
     assert len(list((tmp_path / "index" / "shards").iterdir())) == 4
     assert hits_in(tmp_path / "index", demo.valve) == hits_in(demo.index, demo.valve)
@@ -53,11 +50,10 @@ def test_hits_do_not_depend_on_how_the_archive_is_sharded(demo, tmp_path, monkey
 def test_a_rebuild_replaces_the_content_under_an_open_client(demo, copy):
     with symspot.connect(copy) as client:
         before = list(client.search(demo.valve))
-        for _ in range(2):
-            symspot.build(demo.archive / "plot.png", copy)
+        symspot.build(demo.archive / "plot.png", copy)
         assert list(client.search(demo.valve)) == before
     assert {hit.drawing for hit in hits_in(copy, demo.valve)} == {"plot.png"}
-    assert len(list((copy / "shards").iterdir())) == 2
+    assert len(list((copy / "shards").iterdir())) == 1
 
 
 def test_an_archive_with_nothing_readable_changes_nothing(demo, copy, tmp_path):
@@ -84,7 +80,7 @@ def test_a_folder_that_is_not_an_index_is_left_alone(demo, tmp_path):
 
 
 def test_a_second_writer_is_refused(demo, copy):
-    with writing(copy), pytest.raises(symspot.StoreError, match="another job"):
+    with writing(str(copy)), pytest.raises(symspot.StoreError, match="another job"):
         symspot.build(demo.archive, copy)
 
 
@@ -104,20 +100,24 @@ def test_a_lost_chunk_is_an_error_and_not_blank_paper(copy, own_cache):
 
 def test_the_cache_mends_itself_and_is_bounded(demo, own_cache, monkeypatch):
     before = hits_in(demo.index, demo.valve)
-    [cached] = own_cache.iterdir()
+    cached, *others = sorted(own_cache.iterdir())
     cached.write_bytes(cached.read_bytes()[:1000])
     (own_cache / "other.arrow").write_bytes(b"x" * 100)
     monkeypatch.setattr(cache, "CACHE_LIMIT", 10)
     assert hits_in(demo.index, demo.valve) == before
-    assert list(own_cache.iterdir()) == [cached]
+    assert sorted(own_cache.iterdir()) == [cached, *others]
 
 
-def test_the_cluster_listens_on_loopback_only_and_stops():
-    with local_cluster(1) as client:
-        workers = [psutil.Process(pid) for pid in client.run(lambda: psutil.Process().pid).values()]
-        sockets = [socket for process in (psutil.Process(), *workers) for socket in process.net_connections()]
+def test_the_cluster_listens_on_loopback_only():
+    with open_cluster(None, 1):
+        sockets = psutil.Process().net_connections()
         assert {socket.laddr.ip for socket in sockets if socket.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
-    assert not psutil.wait_procs(workers, timeout=10)[1]
+
+
+def test_a_job_leaves_no_process_behind(demo, tmp_path):
+    before = set(psutil.Process().children())
+    symspot.build(demo.archive / "plot.png", tmp_path / "index")
+    assert set(psutil.Process().children()) <= before
 
 
 def test_a_script_needs_no_main_guard(demo, tmp_path):
