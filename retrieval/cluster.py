@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
 
-from distributed import Client, KilledWorker, wait
+from distributed import Client, Future, KilledWorker
 
 from indexer.errors import ClusterError
 from indexer.store.cache import open_shards
@@ -109,6 +109,15 @@ class ClusterSnapshot(Snapshot):
             time.sleep(LOOK_INTERVAL)
         return workers
 
+    def _result_of(self, future: Future) -> Any:
+        while True:
+            try:
+                return future.result(LOOK_INTERVAL)
+            except TimeoutError:
+                if future.status == "error":  # the task's own
+                    raise
+                self._workers()
+
     def _gather(
         self, function: Callable[..., Result], args: tuple[Any, ...], under: str | None
     ) -> list[tuple[list[int], list[Result]]]:
@@ -128,12 +137,7 @@ class ClusterSnapshot(Snapshot):
                 )
                 for worker, numbers in shares.items()
             ]
-            while True:
-                try:
-                    wait(futures, LOOK_INTERVAL)
-                    return list(zip(shares.values(), self._cluster.gather(futures), strict=True))
-                except TimeoutError:
-                    self._workers()
+            return list(zip(shares.values(), map(self._result_of, futures), strict=True))
         except (KilledWorker, CancelledError, OSError) as error:
             raise ClusterError(f"the cluster failed ({type(error).__name__}: {error}); check its workers") from None
 

@@ -57,7 +57,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _warm_up(snapshot: Snapshot) -> None:
     """Load the kernels, so that the first request is as quick as the rest."""
     drawing, page = next(iter(snapshot.places))
-    search(snapshot, portable(example_of(make_symbol("valve"))), options=Options(under=drawing))
+    search(snapshot, portable(example_of(make_symbol("valve"))), options=Options(top=1))
     surroundings(snapshot, drawing, page, (0, 0, 1, 1), 1)
 
 

@@ -2,12 +2,14 @@ import base64
 import csv
 import json
 import shutil
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 import symspot
+from retrieval.uploads import Region
 from tests.serving import browser_page, node_of
 
 HOSTILE = "<img src=x onerror=alert(1)> & #1 é.png"
@@ -71,7 +73,6 @@ def paste(page, name, content):
 
 def test_box_search_review_and_export(demo, site, page):
     _, client, _ = site
-    hits = client.search(demo.valve, near_misses=True)
     drag_round(page, np.add(client.search(demo.valve, under="1.pdf")[0].box, [-2, -2, 2, 2]))
     total = page.locator(".total")
     expect(total).to_have_text("4 hits on 2 pages")
@@ -93,9 +94,8 @@ def test_box_search_review_and_export(demo, site, page):
     ]
     assert exported(page, "Marked-up sheets").read_bytes().startswith(b"%PDF")
     saved = exported(page, "Save decisions")
-    assert np.allclose(
-        sorted(hits.review(saved).accepted().boxes()[:, 0]), sorted(float(row["x0"]) for row in rows), atol=4
-    )
+    hits = client.search(Region(**json.loads(unquote(page.url.partition("?")[2]))["example"]), near_misses=True)
+    assert hits.review(saved).accepted().boxes()[:, 0].tolist() == [float(row["x0"]) for row in rows]
 
     page.get_by_label("Threshold").fill("1")
     expect(total).to_have_text("1 hit on 1 page")
