@@ -58,7 +58,11 @@ def _read_page(pages: Drawing, index: int, ocr: bool) -> Page:
         page = pages.page(index)
     except DrawingError as error:
         raise DrawingError(f"page {index + 1}: {error}" if len(pages) > 1 else str(error)) from None
-    return page
+    if not ocr:
+        return page
+    from indexer.reading.ocr import add_read_words
+
+    return page._replace(words=add_read_words(dark_on_light(page.grey), page.words))
 
 
 def extract_drawing(name: str, source: Path | bytes, ocr: bool = False) -> list[Extract]:

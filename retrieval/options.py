@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from indexer.errors import UsageError
 from indexer.geometry.score import ACCEPTED, NEAR_MISS
+from indexer.reading.words import plain_text
 
 #: A hit's angle counts as one of `angles` within this many degrees; scans are a little skew.
 ANGLE_SLACK = 5.0
@@ -25,6 +27,7 @@ class Options:
     scale: float | tuple[float, float] | None = None
     angles: Sequence[float] | None = None
     under: str | None = None
+    text: str | None = None
 
     def __post_init__(self) -> None:
         if self.top is not None and self.top < 1:
@@ -33,6 +36,8 @@ class Options:
             raise UsageError(f"the least score must be from 0 to 1, not {self.min_score}")
         if self.scale is not None and not (len(self.scales) == 2 and 0 < self.scales[0] <= self.scales[1]):
             raise UsageError(f"scale must be a positive number, or a least and a greatest, not {self.scale}")
+        if self.text is not None and len(self.text.split()) != 1:
+            raise UsageError(f"text must be a pattern for one word, such as 'S*', not {self.text!r}")
         if self.angles is not None and not (len(self.angles) and all(map(math.isfinite, self.angles))):
             raise UsageError(f"angles must be one or more numbers of degrees, not {self.angles}")
 
@@ -57,6 +62,11 @@ class Options:
     @cached_property
     def _folder(self) -> str:
         return "".join(f"{part}/" for part in PurePosixPath(self.under or "").parts)
+
+    def wants(self, word: str) -> bool:
+        """Say whether a word is `text`, or matches it as a shell pattern, in any case."""
+        word, pattern = (plain_text(some).strip().casefold() for some in (word, self.text or "*"))
+        return word == pattern or fnmatchcase(word, pattern)
 
     def covers(self, drawing: str) -> bool:
         """Say whether a drawing is `under`, or is in that folder."""

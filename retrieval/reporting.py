@@ -1,5 +1,6 @@
 """Matches to hits: in the user's terms, and narrowed by the options."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,12 +8,14 @@ import pyarrow as pa
 
 from indexer.arrays import Array
 from indexer.extraction import Source
+from indexer.geometry.score import ACCEPTED
 from indexer.reading.page import Frame
 from indexer.store.shard import Shard
 from retrieval.example import Example
 from retrieval.hits import Hits, hit_table
 from retrieval.options import ANGLE_SLACK, Options
 from retrieval.pages import Pages
+from retrieval.tags import words_of_hits
 from retrieval.verification import boxes_of
 
 #: Scores are given to this many decimals.
@@ -55,6 +58,45 @@ def _in_units(boxes: Array, sources: Sequence[Source], source_of: Array) -> tupl
     return np.round(Frame("", *frames.T).to_units(boxes) * step) / step, zooms
 
 
+def _texts(shards: Sequence[Shard], found: Sequence[Array]) -> pa.ListArray:
+    """Return the words of each match, nearest first."""
+    counts, words = [np.zeros(1, np.int64)], [pa.array([], pa.large_string())]
+    for shard, matches in zip(shards, found, strict=True):
+        texts = shard.texts
+        count, numbers = words_of_hits(boxes_of(matches), matches["page"], matches["score"] >= ACCEPTED, texts)
+        counts.append(count)
+        if len(numbers):
+            buffers = pa.py_buffer(texts.letter_starts.astype(np.int64, copy=False)), pa.py_buffer(texts.letters)
+            words.append(pa.LargeStringArray.from_buffers(len(texts.word_boxes), *buffers).take(numbers))
+    starts = np.cumsum(np.concatenate(counts), dtype=np.int32)
+    return pa.ListArray.from_arrays(starts, pa.concat_arrays(words).cast(pa.string()))
+
+
+def _with_wanted_word(texts: pa.ListArray, options: Options) -> Array:
+    """Say which matches have a word that the options ask for."""
+    words = texts.values.dictionary_encode()
+    wanted = np.array([options.wants(word) for word in words.dictionary.to_pylist()], bool)
+    return np.isin(np.arange(len(texts)), texts.value_parent_indices().to_numpy()[wanted[words.indices.to_numpy()]])
+
+
+def _text_warnings(shards: Sequence[Shard], options: Options, any_wanted: bool) -> list[str]:
+    """Say why a search by text may have missed something."""
+    wordless = (
+        shard.sources[page].drawing
+        for shard in shards
+        for page in np.flatnonzero(shard.live & (np.diff(shard.texts.word_starts) == 0)).tolist()
+    )
+    warnings = []
+    if drawing := next(filter(options.covers, wordless), None):
+        warnings.append(
+            f"pages with no words, as in {drawing}, cannot match the text {options.text!r}; "
+            "--ocr, given to `index` or `spot`, reads the words of scans and of text that is plotted as strokes"
+        )
+    if not any_wanted and re.search(r"[\\^$|]|\.[*+]|]\+", options.text or ""):
+        warnings.append(f"{options.text!r} looks like a regular expression; text takes the wildcards *, ? and [0-9]")
+    return warnings
+
+
 def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Array], options: Options) -> Hits:
     """Turn each shard's MATCHes into hits: in the files' units, narrowed by the options, best first."""
     matches = np.concatenate(found)
@@ -66,6 +108,10 @@ def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Arra
     scales = _rounded(np.sqrt(areas) * example.zoom / zooms, SCALE_DIGITS)
     scores = np.floor(matches["score"] * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # never rounded up past a threshold
     angles, mirrored, allowed = _orientations(matches, example, options)
+    texts, warnings = _texts(shards, found), example.warnings
+    if options.text is not None:
+        allowed &= (wanted := _with_wanted_word(texts, options))
+        warnings = warnings + _text_warnings(shards, options, bool(wanted.any()))
     kept = np.flatnonzero(allowed & (scales >= options.scales[0]) & (scales <= options.scales[1]))
     kept = kept[np.argsort(-scores[kept], kind="stable")[: options.top]]
     table = hit_table(
@@ -77,5 +123,6 @@ def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Arra
         angle=angles[kept].astype(float).round(1),
         scale=scales[kept],
         mirrored=mirrored[kept],
+        text=texts.take(kept),
     )
-    return Hits(example.name, table, Pages(shards), example.warnings)
+    return Hits(example.name, table, Pages(shards), warnings)

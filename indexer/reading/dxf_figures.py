@@ -22,13 +22,16 @@ CURVE_ERROR, LETTER_ERROR = 1 / 4000, 1 / 50
 #: Share of a layout's size. Shorter dashes are lengthened, and closer hatching is solid: no plot would show them.
 FINEST_PATTERN = 1 / 8000
 
+Kind = Literal["shape", "pattern", "text"]
+
 
 class Figure(NamedTuple):
     """Lines, or one filled area."""
 
     outlines: list[Array]  #: each (n, 2), in the layout's coordinates
     fill: str | None  #: "#rrggbb"
-    kind: Literal["shape", "pattern", "text"]  #: a pattern is hatching or dashes
+    kind: Kind  #: a pattern is hatching or dashes
+    entity: str  #: the handle of the layout's entity that draws it, or that starts its run of lines
 
 
 class _Collector(Backend):
@@ -39,11 +42,13 @@ class _Collector(Backend):
         self.figures: list[Figure] = []
         self.lettering = False
         self._chain: list[tuple[float, float]] = []
+        self._chain_entity = ""
 
-    def _add(self, outlines: list[Array], fill: str | None, pattern: bool = False) -> None:
+    def _add(self, outlines: list[Array], fill: str | None, entity: str, pattern: bool = False) -> None:
         self.finalize()
         if outlines := [outline for outline in outlines if len(outline) > 1 and np.isfinite(outline).all()]:
-            self.figures.append(Figure(outlines, fill, "text" if self.lettering else "pattern" if pattern else "shape"))
+            kind: Kind = "text" if self.lettering else "pattern" if pattern else "shape"
+            self.figures.append(Figure(outlines, fill, kind, entity))
 
     def _flattened(self, paths: Iterable[Any]) -> list[Array]:
         outlines = []
@@ -59,26 +64,28 @@ class _Collector(Backend):
     def draw_line(self, start: Vec2, end: Vec2, properties: Any) -> None:
         if self._chain[-1:] != [(start.x, start.y)]:
             self.finalize()
-            self._chain = [(start.x, start.y)]
+            self._chain, self._chain_entity = [(start.x, start.y)], properties.handle
         self._chain.append((end.x, end.y))
 
     def draw_solid_lines(self, lines: Iterable[tuple[Vec2, Vec2]], properties: Any) -> None:
-        self._add(list(np.array([(a.x, a.y, b.x, b.y) for a, b in lines]).reshape(-1, 2, 2)), None, pattern=True)
+        self._add(
+            list(np.array([(a.x, a.y, b.x, b.y) for a, b in lines]).reshape(-1, 2, 2)), None, properties.handle, True
+        )
 
     def draw_path(self, path: Any, properties: Any) -> None:
-        self._add(self._flattened([path]), None)
+        self._add(self._flattened([path]), None, properties.handle)
 
     def draw_filled_paths(self, paths: Iterable[Any], properties: Any) -> None:
-        self._add(self._flattened(paths), properties.color[:7])
+        self._add(self._flattened(paths), properties.color[:7], properties.handle)
 
     def draw_filled_polygon(self, points: Any, properties: Any) -> None:
-        self._add([points.np_vertices()], properties.color[:7])
+        self._add([points.np_vertices()], properties.color[:7], properties.handle)
 
     def finalize(self) -> None:
         """End the run of lines that follow on from each other."""
         if chain := self._chain:
             self._chain = []
-            self._add([np.array(chain)], None)
+            self._add([np.array(chain)], None, self._chain_entity)
 
     def _nothing(self, *_: Any, **__: Any) -> None:
         """Points mark places to snap to, and images are other files."""

@@ -134,6 +134,10 @@ class PdfFile:
         """Return the points to one unit of a page's own coordinates."""
         return self._structure.page(index).user_unit
 
+    def hidden_layers(self, index: int) -> frozenset[str]:
+        """Return the names of the layers that are off."""
+        return self._structure.page(index).hidden_layers
+
     def page(self, index: int, box: Box | None = None) -> Page:
         """Return a page as a viewer shows it: a scan at its own resolution, anything else as a plot."""
         with self.opened(index) as page:

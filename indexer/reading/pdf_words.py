@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+from collections.abc import Callable
 
 import numpy as np
 import pypdfium2
@@ -10,20 +11,23 @@ from pypdfium2 import raw
 from indexer.reading.page import Words
 from indexer.reading.words import join_letters
 
+#: Letters of one word turn by fewer radians than this, and leave its baseline by less than this share of their size.
+STRAIGHT, OFF_THE_LINE = 0.5, 0.7
+
 #: AutoCAD plots text in its own fonts as strokes, and puts what it says in an annotation of this author.
 _STROKED_TEXT = "AutoCAD SHX Text"
-_LONGEST_STRING = 4096
+_LONGEST_STRING, _HYPHEN_AT_LINE_END = 4096, 2
 
 
-def _string(call: object, *arguments: object, sized: bool = False) -> str:
+def _string(call: Callable[..., int], *arguments: object, sized: bool = False) -> str:
     """Return the UTF-16 string that a function of PDFium writes into a buffer."""
-    assert callable(call)
     buffer = (ctypes.c_ushort * _LONGEST_STRING)()
     call(*arguments, buffer, ctypes.sizeof(buffer), *([ctypes.c_ulong()] if sized else []))
     return bytes(buffer).decode("utf-16-le", "replace").partition("\0")[0]
 
 
-def _layers_of(drawn: object) -> set[str]:
+def layers_of(drawn: object) -> set[str]:
+    """Return the names of the layers that an object of a page is marked with."""
     marks = (raw.FPDFPageObj_GetMark(drawn, number) for number in range(raw.FPDFPageObj_CountMarks(drawn)))
     return {_string(raw.FPDFPageObjMark_GetParamStringValue, mark, b"Name", sized=True) for mark in marks}
 
@@ -46,15 +50,28 @@ def _annotated(page: pypdfium2.PdfPage) -> list[tuple[str, tuple[float, ...]]]:
     return letters
 
 
+def _on_one_line(before: tuple[complex, complex], after: tuple[complex, complex], size: float) -> bool:
+    """Say whether two letters, each an origin and a direction, share a baseline. PDFium joins whatever is near."""
+    step = (after[0] - before[0]) / before[1]
+    return abs(after[1] - before[1]) < STRAIGHT and abs(step.imag) <= OFF_THE_LINE * size
+
+
 def read_words(page: pypdfium2.PdfPage, hidden_layers: frozenset[str]) -> Words:
     """Return a page's words, with boxes in its own coordinates."""
-    letters, text = _annotated(page), page.get_textpage()
-    left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+    letters, text, matrix, before = _annotated(page), page.get_textpage(), raw.FS_MATRIX(), (0j, 1 + 0j)
+    left, right, bottom, top, x, y = (ctypes.c_double() for _ in range(6))
     for number in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(text.raw, number)
         raw.FPDFText_GetCharBox(text.raw, number, left, right, bottom, top)
-        hidden = hidden_layers and hidden_layers & _layers_of(raw.FPDFText_GetTextObject(text.raw, number))
-        letter = " " if hidden or code > 0x10FFFF else "-" if code == 2 else chr(code)  # 2 is a hyphen at a line's end
-        letters.append((letter, (left.value, bottom.value, right.value, top.value)))
+        raw.FPDFText_GetCharOrigin(text.raw, number, x, y)
+        raw.FPDFText_GetMatrix(text.raw, number, matrix)
+        box, direction = (left.value, bottom.value, right.value, top.value), complex(matrix.a, matrix.b) or 1
+        place = complex(x.value, y.value), direction / abs(direction)
+        if not _on_one_line(before, place, max(box[2] - box[0], box[3] - box[1])):
+            letters.append((" ", box))
+        hidden = hidden_layers and hidden_layers & layers_of(raw.FPDFText_GetTextObject(text.raw, number))
+        letter = " " if hidden or code > 0x10FFFF else "-" if code == _HYPHEN_AT_LINE_END else chr(code)
+        letters.append((letter, box))
+        before = place
     text.close()
     return join_letters([letter for letter, _ in letters], np.array([box for _, box in letters]))

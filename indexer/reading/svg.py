@@ -25,7 +25,8 @@ _TRIAL_REDUCTION = 50
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
+    """Report what bad values raise as damage."""
     try:
         yield
     except (ValueError, TypeError, IndexError, ArithmeticError) as error:
@@ -63,7 +64,7 @@ class SvgFile:
 
     def __init__(self, content: bytes) -> None:
         self.root, self._linked = parse(content)
-        with _explained():
+        with explained():
             self.width, self.height = _size(self.root)
         if not math.isfinite(self.width * self.height):
             raise DrawingError("the SVG is damaged: its size is not finite")
@@ -74,7 +75,7 @@ class SvgFile:
 
     def page(self, index: int, box: Box | None = None) -> Page:
         """Return the page as a viewer shows it, but with no stroke too thin to see."""
-        with _explained():
+        with explained():
             root = copy.deepcopy(self.root)
             shown = list(walk(root))
             texts = [item for item in shown if item.tag == "text"]

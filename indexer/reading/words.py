@@ -23,6 +23,8 @@ def boxes_through(boxes: Array, matrix: Array) -> Array:
 
 def plain_text(text: str) -> str:
     """Return text with one spelling for each accent and ligature, and only characters that print."""
+    if text.startswith("\xfe\xff"):  # KiCad's PDFs spell UTF-16 out, byte by byte, in a font of one byte a letter
+        text = text.encode("latin-1", "ignore").decode("utf-16", "ignore")
     text = unicodedata.normalize("NFC", text)
     return "".join(
         unicodedata.normalize("NFKC", c) if "\ufb00" <= c <= "\ufb06" else c for c in text if c.isprintable()
