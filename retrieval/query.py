@@ -1,14 +1,26 @@
 """From what the user shows to hits."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from indexer.arrays import Array
 from indexer.reading.page import Box
 from indexer.store.shard import Shard
-from retrieval.example import ExampleSource, load_example
-from retrieval.hits import Hits
+from retrieval.example_files import ExampleSource
+from retrieval.hits import Hits, merge_hits
 from retrieval.options import Options
 from retrieval.reporting import collect_hits
-from retrieval.search import Spread, search_shards
+from retrieval.search import Spread
+from retrieval.symbol import Symbol, find_symbol, load_symbol
+
+
+def symbol_hits(symbol: Symbol, shards: Sequence[Shard], found: Sequence[Sequence[Array]], options: Options) -> Hits:
+    """Word a symbol's MATCHes, which come by shard and then by example."""
+    parts = [
+        collect_hits(example, shards, matches, options)
+        for example, matches in zip(symbol.examples, zip(*found, strict=True), strict=True)
+    ]
+    return parts[0] if len(parts) == 1 else merge_hits(parts, parts[0].pages, options.top)
 
 
 def answer(
@@ -19,6 +31,6 @@ def answer(
     options: Options,
     spread: Spread = map,
 ) -> Hits:
-    """Search shards for one example."""
-    example = load_example(source, page, box)
-    return collect_hits(example, shards, search_shards(example, shards, options, spread), options)
+    """Search shards for an example or a saved symbol."""
+    symbol = load_symbol(source, page, box)
+    return symbol_hits(symbol, shards, [*spread(partial(find_symbol, symbol, options=options), shards)], options)

@@ -16,8 +16,8 @@ from retrieval.example import Example
 from retrieval.exhaustive import find_exhaustively
 from retrieval.hits import Hits
 from retrieval.options import Options
-from retrieval.reporting import collect_hits
-from retrieval.search import find_matches
+from retrieval.query import symbol_hits
+from retrieval.symbol import Symbol, find_symbol, settle
 
 #: Drawings under way at once, at most. A large sheet takes a gigabyte.
 MOST_THREADS = 4
@@ -25,29 +25,40 @@ MOST_THREADS = 4
 
 def spot_examples(
     drawings: Path,
-    examples: Sequence[Example],
+    examples: Sequence[Example | Symbol],
     options: Options,
     exhaustive: bool,
     progress: Callable[[int, int], None],
+    ocr: bool = False,
 ) -> tuple[list[Hits], list[Skipped]]:
     """Return the hits of each example in a file or folder, and the drawings that could not be read."""
+    symbols = [one if isinstance(one, Symbol) else Symbol(one.name, [one], [None]) for one in examples]
     listing = list_archive(drawings)
     if not (chosen := [(name, path) for name, path in listing.drawings if options.covers(name)]):
         raise UsageError(f"no drawing is under {options.under}; give a path within {drawings}")
 
-    def search(drawing: tuple[str, Path]) -> tuple[Shard, list[Array]] | Skipped:
+    def search(drawing: tuple[str, Path]) -> tuple[Shard, list[list[Array]]] | Skipped:
         try:
-            extracts = extract_drawing(*drawing)
+            extracts = extract_drawing(*drawing, ocr)
         except DrawingError as error:
             return Skipped(drawing[0], str(error))
         shard = make_shard(extracts)
         if exhaustive:
-            found = find_exhaustively(examples, extracts, shard.sheets, options.floor)
+            every = [example for symbol in symbols for example in symbol.examples]
+            floor = min(symbol.needs(options).floor for symbol in symbols)
+            matches = iter(find_exhaustively(every, extracts, shard.sheets, floor))
+            found = [
+                settle(symbol, shard, [next(matches) for _ in symbol.examples], options.floor) for symbol in symbols
+            ]
         else:
-            found = [find_matches(example, shard, options) for example in examples]
+            found = [find_symbol(symbol, shard, options) for symbol in symbols]
         # Hits need the ink for their pictures, and nothing else.
         postings = Postings(*(array[:0].copy() for array in shard.postings))
-        sheets = shard.sheets if any(map(len, found)) else Sheets(*(array[:0].copy() for array in shard.sheets))
+        sheets = (
+            shard.sheets
+            if any(len(some) for each in found for some in each)
+            else Sheets(*(array[:0].copy() for array in shard.sheets))
+        )
         return shard._replace(sheets=sheets, postings=postings), found
 
     shards, found, skipped = [], [], list(listing.skipped)
@@ -65,6 +76,6 @@ def spot_examples(
     if not shards:
         raise DrawingError(f"{drawings}: no drawing could be read; {skipped[-1].drawing}: {skipped[-1].reason}")
     return [
-        collect_hits(example, shards, matches, options)
-        for example, matches in zip(examples, zip(*found, strict=True), strict=True)
+        symbol_hits(symbol, shards, matches, options)
+        for symbol, matches in zip(symbols, zip(*found, strict=True), strict=True)
     ], skipped

@@ -1,0 +1,1 @@
+"""Count a whole legend: its symbols compete for each place."""

@@ -1,0 +1,1 @@
+"""Learn from a user's decisions, and keep what was learned in a file."""
