@@ -62,6 +62,8 @@ def test_an_archive_with_nothing_readable_changes_nothing(demo, copy, tmp_path):
         symspot.build(tmp_path / "archive", copy)
     (tmp_path / "archive" / "bad.png").write_bytes(b"not a picture")
     with pytest.raises(symspot.DrawingError, match=r"bad\.png"):
+        symspot.build(tmp_path / "archive", tmp_path / "new")
+    with pytest.raises(symspot.UsageError, match="none of its drawings"):
         symspot.build(tmp_path / "archive", copy)
     assert hits_in(copy, demo.valve) == hits_in(demo.index, demo.valve)
 
