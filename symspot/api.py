@@ -51,7 +51,7 @@ def build(
         index: The folder to keep the index in: a path or an fsspec URL.
         workers: The number of processes on this machine; by default one a core, as far as memory allows.
         cluster: A Dask scheduler's address, or a cluster file, to work on instead.
-        ocr: Whether to read the words of pages that have no text. By default, as the last job did.
+        ocr: Whether to read the words of scans, and of text plotted as strokes. By default, as the last job did.
         timeout: Seconds after which a drawing is skipped; by default 300, and 60 more for each megabyte.
         dry_run: Only report what would change.
         progress: Is called with the number of drawings read and of all that are to be.
@@ -111,12 +111,12 @@ def spot(
     propose, which is slower but needs no whole corner, end or region on the page.
     Drawings that cannot be read are named in the result's `warnings`.
     """
-    from retrieval.example import load_example
     from retrieval.options import Options
     from retrieval.spotting import spot_examples
+    from retrieval.symbol import load_symbol
 
     [hits], skipped = spot_examples(
-        local_path(drawings), [load_example(example, page, box)], Options(**options), exhaustive, _quietly
+        local_path(drawings), [load_symbol(example, page, box)], Options(**options), exhaustive, _quietly
     )
     hits.warnings += [f"skipped {row.drawing}: {row.reason}" for row in skipped]
     return hits

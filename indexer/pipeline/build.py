@@ -12,6 +12,7 @@ from indexer.pipeline.packing import due_for_compaction
 from indexer.pipeline.plan import Plan, Spread, make_plan, restamped
 from indexer.pipeline.tasks import Job, code_digest
 from indexer.reading.archive import File, Listing, Skipped, list_archive
+from indexer.reading.ocr import check_ocr
 from indexer.store.commits import commit, starting_point, writing
 from indexer.store.manifest import Manifest, read_manifest, summarize
 from indexer.store.shard_folders import stored_shards
@@ -135,6 +136,8 @@ def build_index(
     samples = [file.location for file in listing.files[:: 1 + len(listing.files) // SAMPLES]]
     job = Job(uuid.uuid4().hex, index, samples, base.ocr if ocr is None else ocr, timeout, code_digest())
     crew = Crew(job, cluster, workers)
+    if job.ocr and cluster is None:
+        check_ocr()
     if dry_run:
         return _Update(job, base, archive, listing, in_threads).report(base)
     with writing(index) as latest, crew:

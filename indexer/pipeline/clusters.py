@@ -46,7 +46,10 @@ def _extra(module: str, name: str) -> Any:
 
 
 def _local(settings: dict[str, Any], stack: ExitStack) -> Any:
-    """Threads are enough here, as tasks do their work in child processes. They talk without a socket."""
+    """Threads are enough here, as tasks do their work in child processes. They talk without a socket.
+
+    Dask's log gives this machine's outside address for its two status pages, but they listen on loopback.
+    """
     scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="symspot-"))
     stack.enter_context(dask.config.set(_QUIET | {"temporary-directory": scratch}))
     return LocalCluster(
@@ -61,9 +64,8 @@ def _local(settings: dict[str, Any], stack: ExitStack) -> Any:
     )
 
 
-def _slurm(settings: dict[str, Any], stack: ExitStack) -> Any:
+def _slurm(settings: dict[str, Any], _: ExitStack) -> Any:
     """The scheduler must listen to the compute nodes, so it admits only those with a key made for this run."""
-    keys = tempfile.TemporaryDirectory(prefix=".symspot-", dir=os.path.expanduser(settings.get("shared_folder", "~")))
     return _extra("dask_jobqueue", "slurm").SLURMCluster(
         n_workers=settings["jobs"],
         processes=1,
@@ -73,7 +75,7 @@ def _slurm(settings: dict[str, Any], stack: ExitStack) -> Any:
         job_extra_directives=settings.get("directives"),
         worker_extra_args=["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
         security=True,
-        shared_temp_directory=stack.enter_context(keys),
+        shared_temp_directory=os.path.expanduser(settings.get("shared_folder", "~")),
         scheduler_options=_NO_DASHBOARD | {key: settings[key] for key in settings.keys() & {"host"}},
     )
 

@@ -15,6 +15,7 @@ from indexer.pipeline.holdings import Held
 from indexer.pipeline.isolation import Child, CrashError, OverdueError
 from indexer.pipeline.packing import is_full
 from indexer.reading.archive import File, Skipped
+from indexer.reading.ocr import check_ocr
 from indexer.store.manifest import MARKER, Record, ShardEntry
 
 #: Seconds that a drawing may take by default: so many, and so many for each megabyte; more with OCR.
@@ -70,6 +71,8 @@ def check_worker(job: Job) -> None:
     """Refuse to work with other code than the coordinator's, or without a view of its files."""
     if job.code != code_digest():
         raise ClusterError("a worker has another version of symspot; install the same one everywhere")
+    if job.ocr:
+        check_ocr()
     for locations in ([f"{job.index}/{MARKER}"], job.samples):
         if locations and all(map(_why_unseen, locations)):
             raise ClusterError(

@@ -44,7 +44,7 @@ def index(
     workers: Workers = None,
     cluster: Cluster = None,
     ocr: Annotated[
-        bool | None, typer.Option("--ocr/--no-ocr", help="Read the words of pages without text. The index remembers.")
+        bool | None, typer.Option("--ocr/--no-ocr", help="Read the words of scans and of text plotted as strokes. It is remembered.")
     ] = None,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For one drawing; by default 300, and 60 a megabyte.")
@@ -134,7 +134,7 @@ def verify(index: Index, form: Form = "table") -> None:
 
 @commands.command()
 def info(
-    index: Annotated[str, typer.Argument(metavar="INDEX|URL", help="The index's folder.")], form: Form = "table"
+    index: Annotated[str, typer.Argument(metavar="INDEX|URL", help="An index, or a node's URL.")], form: Form = "table"
 ) -> None:
     """Say what an index holds.
 
@@ -143,8 +143,13 @@ def info(
       symspot info drawings.idx --format json
     """
     from indexer.store.manifest import read_manifest, summarize
+    from retrieval.client import is_node
 
-    facts = summarize(read_manifest(index))
+    if is_node(index):
+        with api.connect(index) as client:
+            facts = client.info()
+    else:
+        facts = summarize(read_manifest(index))
     if form == "json":
         print(json.dumps(facts))
         return
