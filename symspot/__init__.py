@@ -15,26 +15,34 @@ if TYPE_CHECKING:
     from indexer.pipeline.build import Report
     from indexer.store.verifying import Verdict
     from retrieval.client import Client
+    from retrieval.counting.legend import Area, Entry, Legend
+    from retrieval.counting.takeoff import Takeoff
     from retrieval.decisions import Decision
     from retrieval.errors import NodeError, StaleError
     from retrieval.exports.files import save_export
     from retrieval.hits import Hit, Hits
+    from retrieval.learning.teaching import SavedSymbol
     from retrieval.uploads import Region
 
 __all__ = [
+    "Area",
     "Client",
     "ClusterError",
     "Decision",
     "DrawingError",
+    "Entry",
     "ExampleError",
     "Hit",
     "Hits",
+    "Legend",
     "NodeError",
     "Region",
     "Report",
+    "SavedSymbol",
     "StaleError",
     "StoreError",
     "SymspotError",
+    "Takeoff",
     "UsageError",
     "Verdict",
     "build",
@@ -46,14 +54,19 @@ __all__ = [
 ]
 
 _IMPORTED_ON_USE = {
+    "Area": "retrieval.counting.legend",
     "Client": "retrieval.client",
     "Decision": "retrieval.decisions",
+    "Entry": "retrieval.counting.legend",
     "Hit": "retrieval.hits",
     "Hits": "retrieval.hits",
+    "Legend": "retrieval.counting.legend",
     "NodeError": "retrieval.errors",
     "Region": "retrieval.uploads",
     "Report": "indexer.pipeline.build",
+    "SavedSymbol": "retrieval.learning.teaching",
     "StaleError": "retrieval.errors",
+    "Takeoff": "retrieval.counting.takeoff",
     "Verdict": "indexer.store.verifying",
     "save_export": "retrieval.exports.files",
 }

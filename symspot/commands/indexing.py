@@ -44,7 +44,10 @@ def index(
     workers: Workers = None,
     cluster: Cluster = None,
     ocr: Annotated[
-        bool | None, typer.Option("--ocr/--no-ocr", help="Read the words of scans and of text plotted as strokes. It is remembered.")
+        bool | None,
+        typer.Option(
+            "--ocr/--no-ocr", help="Read the words of scans and of text plotted as strokes. It is remembered."
+        ),
     ] = None,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For one drawing; by default 300, and 60 a megabyte.")
