@@ -51,7 +51,6 @@ def _font_for(text: str, usual: str) -> str | None:
 def _write(pdf: Canvas, x: float, y: float, text: str, room: float, usual: str) -> None:
     """Write one line, squeezed if it is wider than `room`."""
     text = "".join(char if char.isprintable() else " " for char in unicodedata.normalize("NFC", text))
-    pdf.setFillGray(0)
     if font := _font_for(text, usual):
         line = pdf.beginText(x, y)
         line.setFont(font, FONT)
@@ -67,14 +66,15 @@ def _write(pdf: Canvas, x: float, y: float, text: str, room: float, usual: str) 
 
 
 def _write_count(pdf: Canvas, x: float, y: float, room: float, label: str, count: int, symbol: int | None) -> None:
-    """Write a label and a number; with a swatch for a symbol, else in bold."""
-    font, indent = ("Helvetica-Bold", 0) if symbol is None else ("Helvetica", LINE)
+    """Write a number and its label; with a swatch for a symbol, else in bold."""
+    font, indent = ("Helvetica-Bold", 4.5 * FONT) if symbol is None else ("Helvetica", 6 * FONT)
     if symbol is not None:
         pdf.setFillColorRGB(*colour(symbol))
-        pdf.rect(x, y - 1, FONT - 1, FONT - 1, stroke=0, fill=1)
-    _write(pdf, x + indent, y, label, room - indent - 4 * FONT, font)
+        pdf.rect(x + 4.5 * FONT, y - 1, FONT - 1, FONT - 1, stroke=0, fill=1)
+    pdf.setFillGray(0)
     pdf.setFont(font, FONT)
-    pdf.drawRightString(x + room, y, f"{count:,}")
+    pdf.drawRightString(x + 3.8 * FONT, y, f"{count:,}")
+    _write(pdf, x + indent, y, label, room - indent, font)
 
 
 def _title(place: Place) -> str:

@@ -132,14 +132,12 @@ def search(
       symspot search drawings.idx valve.png --under site-a --export valves.csv --export valves.pdf
       symspot search http://localhost:8000 valve.png --format json
     """
-    from retrieval.client import Client
-
     options = narrowing(near_misses, top, min_score, scale, angles, under) | {
         "page": page,
         "box": numbers("--box", box),
     }
     output = _Output(form, picture, export, decisions, threshold, options)
-    with Client(index, cluster=cluster) as client:
+    with api.connect(index, cluster=cluster) as client:
         output.show([client.search(example, **output.options) for example in examples])
 
 

@@ -67,8 +67,8 @@ def test_the_pdf_has_a_summary_and_marks_each_symbol_in_its_colour(results, tmp_
     on_plot = [hits.take(np.array(hits.to_arrow()["drawing"]) == "plot.png") for hits in results]
     save_export([hits.named(name) for hits, name in zip(on_plot, names, strict=True)], tmp_path / "marked.pdf")
     summary, sheet = pdfium.PdfDocument(tmp_path / "marked.pdf")
-    text = summary.get_textpage().get_text_range()
-    assert all(line in text for line in ("All symbols 6", "(a\\b) 2", "図面 2", "plot.png, page 1 6"))
+    text = " ".join(summary.get_textpage().get_text_range().split())
+    assert all(line in text for line in ("6 All symbols", "2 10 k", "Ω (a\\b)", "2 図面", "6 plot.png, page 1"))
     picture = np.asarray(sheet.render(1).to_pil().convert("RGB"), float)
     facts = results[0].pages.facts("plot.png", 1)
     zoom = picture.shape[1] / facts.width
