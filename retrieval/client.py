@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from indexer.errors import UsageError
 from indexer.locations import absolute
@@ -16,6 +16,9 @@ from retrieval.options import Options
 from retrieval.pages import Result, Runner
 from retrieval.snapshot import Snapshot, open_snapshot
 from retrieval.uploads import Region, portable
+
+if TYPE_CHECKING:
+    from retrieval.naming.library import Naming, Relative
 
 #: Seconds to wait for a node's answer. Cataloguing a large archive takes minutes.
 TIMEOUT = 600.0
@@ -105,6 +108,7 @@ class Client:
         scale: float | tuple[float, float] | None = None,
         angles: Sequence[float] | None = None,
         under: str | None = None,
+        text: str | None = None,
     ) -> Hits:
         """Return every instance of an example, best first, at any angle and size, mirrored or not.
 
@@ -118,9 +122,24 @@ class Client:
             scale: Only this size relative to the example, or only from the first size to the second.
             angles: Only these angles, in degrees anticlockwise.
             under: Only this folder or drawing of the archive.
+            text: Only hits with this word; * and ? are wildcards, and case is ignored.
         """
         options = Options(
-            near_misses=near_misses, top=top, min_score=min_score, scale=scale, angles=angles, under=under
+            near_misses=near_misses, top=top, min_score=min_score, scale=scale, angles=angles, under=under, text=text
         )
         corners = None if box is None else tuple(map(float, box))
         return self.run(operations.search, example=portable(example), page=page, box=corners, options=options)
+
+    def recognize(self, library: str | os.PathLike[str], image: ExampleSource | Region) -> "Naming":
+        """Name the symbol in an image or a Region by a folder of models on this machine, as `Library.recognize`."""
+        from retrieval.naming.requests import ask_name
+
+        return ask_name(self.run, library, image)
+
+    def similar(
+        self, library: str | os.PathLike[str], image: ExampleSource | Region, **ranking: Any
+    ) -> "list[Relative]":
+        """Rank a folder of models on this machine by their likeness to an image or a Region, as `Library.similar`."""
+        from retrieval.naming.requests import ask_relatives
+
+        return ask_relatives(self.run, library, image, ranking)

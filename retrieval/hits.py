@@ -1,5 +1,6 @@
 """The result of a search: columns, from which Python objects are made on demand."""
 
+import functools
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,6 +16,7 @@ from indexer.errors import UsageError
 from indexer.geometry.score import ACCEPTED
 from indexer.reading.page import Box
 from retrieval.decisions import Decision, find_decided, read_decisions
+from retrieval.options import Options
 from retrieval.pages import Pages, Place, Runner
 
 if TYPE_CHECKING:
@@ -142,9 +144,13 @@ class Hits(Sequence[Hit]):
         """Return the hits without the near misses."""
         return self._with(self._table.filter(self._table["accepted"]))
 
-    def by_text(self) -> dict[str, int]:
-        """Count the accepted hits by their nearest word, commonest first. Those with no word count under ""."""
-        counts = Counter(words[0] if words else "" for words in self.accepted()._table["text"].to_pylist())
+    def by_text(self, pattern: str | None = None) -> dict[str, int]:
+        """Count the accepted hits by their nearest word, or the nearest that matches a pattern, commonest first.
+
+        Those with no such word count under "".
+        """
+        wants = functools.cache(Options(text=pattern).wants)
+        counts = Counter(next(filter(wants, words), "") for words in self.accepted()._table["text"].to_pylist())
         return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
 
     def review(

@@ -9,6 +9,7 @@ from retrieval.decisions import Decision, find_decided
 from retrieval.exports.files import export
 from retrieval.hits import Hits
 from retrieval.operations import info, search
+from retrieval.options import Options
 from retrieval.pages import PageFacts, Place
 from retrieval.picture import contact_sheet, crop_hits
 from retrieval.rendering import encode_png
@@ -49,6 +50,11 @@ def place_decisions(snapshot: Snapshot, hits: Hits, decisions: list[Decision]) -
     return find_decided(hits.places(), hits.boxes(), decisions)
 
 
+def matching_words(snapshot: Snapshot, words: list[str], pattern: str) -> list[str]:
+    """Give the words that a pattern of the option `text` matches."""
+    return list(filter(Options(text=pattern).wants, words))
+
+
 def preview(snapshot: Snapshot, example: Upload | Region) -> bytes:
     """Return an example as a PNG file."""
     grey = picture_of(snapshot, example).grey
@@ -69,5 +75,6 @@ OPERATIONS = [
     page_facts,
     thresholds,
     place_decisions,
+    matching_words,
     preview,
 ]

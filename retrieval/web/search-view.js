@@ -107,6 +107,8 @@ class Search {
     const { text, under } = this.state();
     await attempt("Searching…", async () => {
       const hits = await call("search", { example, options: { near_misses: true, text, under } }).catch((error) => error);
+      const all = text && hits.hits && [...new Set(hits.hits.flatMap((hit) => hit.text))];
+      const words = all ? new Set(await call("matching_words", { words: all, pattern: text }).catch(() => all)) : null;
       if (ticket !== this.ticket) return;
       if (hits instanceof Error) {
         const retry = el("button", { onclick: () => this.run(example, { keepDecisions: true }) }, "Try again");
@@ -116,7 +118,7 @@ class Search {
       const warnings = isShareable ? hits.warnings : [...hits.warnings, "This file is too large for a link; send it along."];
       fill(this.warnings, warnings.map((warning) => el("p", {}, warning)));
       const key = fingerprint(JSON.stringify({ ...example, erase: undefined }));
-      await this.bench.show([hits], { key, decisions, threshold });
+      await this.bench.show([hits], { key, decisions, threshold, words });
       this.rename();
       this.remember();
       if (!example.drawing && hits.hits.length) this.bench.reveal({ ...hits.hits[0], box: null });

@@ -11,7 +11,7 @@ const [NEAR_MISS, REJECTED, SELECTED] = ["#d97706", "#c62828", "#1d5fd6"];
 /** Groups by text beyond this many are summed up in one line. */
 const MOST_GROUPS = 12;
 
-const wordOf = (item) => item.text[0] ?? "";
+const wordOf = (item) => item.word;
 
 export class Workbench {
   constructor(root, { onBox = () => {}, hint = "" } = {}) {
@@ -80,7 +80,7 @@ export class Workbench {
       button("R", "Reject", decide(false)),
       button("U", "Undo", () => this.undo()),
     ];
-    return el("div", { class: "row keys" }, buttons, el("span", { class: "muted" }, "Arrows move"));
+    return el("div", { class: "row keys" }, buttons, el("span", { class: "muted", title: "The arrow keys move from hit to hit" }, "← →"));
   }
 
   /** Drop the hits, and say why there are none; by default the hint. */
@@ -88,13 +88,18 @@ export class Workbench {
     Object.assign(this, { review: null, selected: null, only: null });
     fill(this.message, message.length ? message : this.hint).hidden = false;
     this.results.hidden = true;
+    this.crops.show([]);
     this.pages.tally(null, null);
     this.markPage();
   }
 
-  /** Show the Hits of one or more symbols. Decisions that were made under the same `key` come back. */
-  async show(results, { key = null, decisions = [], threshold = null } = {}) {
+  /**
+   * Show the Hits of one or more symbols. Decisions that were made under the same `key` come back.
+   * Hits are grouped by their nearest word; if a set of `words` is given, by the nearest of those.
+   */
+  async show(results, { key = null, decisions = [], threshold = null, words = null } = {}) {
     const review = new Review(results, key);
+    for (const item of review.items) item.word = item.text.find((word) => words?.has(word) ?? true) ?? "";
     Object.assign(this, { review, selected: null, only: null });
     review.threshold = threshold;
     this.message.hidden = true;
@@ -172,7 +177,6 @@ export class Workbench {
   }
 
   updateCard(card, item) {
-    if (!this.review) return;
     card.style.borderColor = this.colourOf(item);
     card.dataset.decision = item.decision ?? "";
     card.ariaCurrent = item === this.selected ? "true" : null;

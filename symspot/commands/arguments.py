@@ -41,6 +41,10 @@ Angles = Annotated[
 Under = Annotated[
     str | None, typer.Option("--under", metavar="PATH", help="Only this folder or drawing of the archive.")
 ]
+Text = Annotated[
+    str | None,
+    typer.Option("--text", metavar="PATTERN", help="Only hits with this word; * and ? are wildcards, case is ignored."),
+]
 Picture = Annotated[
     Path | None, typer.Option("--picture", metavar="FILE", help="Draw the hits as a contact sheet, PNG or JPEG.")
 ]
@@ -75,6 +79,7 @@ def narrowing(
     scale: str | None,
     angles: str | None,
     under: str | None,
+    text: str | None = None,
 ) -> dict[str, Any]:
     scales = numbers("--scale", scale)
     scales = scales[0] if scales and len(scales) == 1 else scales
@@ -85,6 +90,7 @@ def narrowing(
         "scale": scales,
         "angles": numbers("--angles", angles),
         "under": under,
+        "text": text,
     }
 
 

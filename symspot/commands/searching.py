@@ -23,6 +23,7 @@ from symspot.commands.arguments import (
     PageOption,
     Picture,
     Scale,
+    Text,
     Top,
     Under,
     finish,
@@ -34,6 +35,9 @@ from symspot.terminal import announce_compiling, counted, progress_bar, say
 
 if TYPE_CHECKING:
     from retrieval.hits import Hits
+
+#: The summary names this many groups by text.
+MOST_GROUPS = 20
 
 commands = typer.Typer()
 
@@ -49,6 +53,15 @@ def _summary(hits: "Hits") -> str:
     return f"{hits.query}: {found}" + (
         f", {counted(len(hits) - len(accepted), 'near miss')}" if len(hits) > len(accepted) else ""
     )
+
+
+def _groups(hits: "Hits", pattern: str | None) -> str | None:
+    """Return "58 S1, 14 S2", if text was asked for or if most hits share their word with another."""
+    groups = hits.by_text(pattern)
+    if not any(groups) or (pattern is None and len(groups) > sum(groups.values()) / 2):
+        return None
+    shown = [f"{count:,} {word or 'with no text'}" for word, count in groups.items()][:MOST_GROUPS]
+    return ", ".join(shown) + (f", and {len(groups) - len(shown):,} other words" if len(groups) > len(shown) else "")
 
 
 class _Output:
@@ -98,6 +111,8 @@ class _Output:
             for warning in hits.warnings:
                 say(f"Warning: {warning}")
             say(_summary(hits) + ("" if hits or self._lists_all else "; --near-misses lists doubtful ones"))
+            if groups := _groups(hits, self.options["text"]):
+                say(f"{hits.query} by text: {groups}")
         for path in self._exports:
             say(f"Exported {counted(sum(len(hits.accepted()) for hits in results), 'accepted hit')}: {path}")
         if self._picture:
@@ -116,6 +131,7 @@ def search(
     scale: Scale = None,
     angles: Angles = None,
     under: Under = None,
+    text: Text = None,
     threshold: Threshold = None,
     decisions: Decisions = None,
     export: Export = None,
@@ -132,7 +148,7 @@ def search(
       symspot search drawings.idx valve.png --under site-a --export valves.csv --export valves.pdf
       symspot search http://localhost:8000 valve.png --format json
     """
-    options = narrowing(near_misses, top, min_score, scale, angles, under) | {
+    options = narrowing(near_misses, top, min_score, scale, angles, under, text) | {
         "page": page,
         "box": numbers("--box", box),
     }
@@ -156,6 +172,7 @@ def spot(
     scale: Scale = None,
     angles: Angles = None,
     under: Under = None,
+    text: Text = None,
     threshold: Threshold = None,
     decisions: Decisions = None,
     export: Export = None,
@@ -173,7 +190,7 @@ def spot(
     from retrieval.options import Options
     from retrieval.spotting import spot_examples
 
-    narrowed = narrowing(near_misses, top, min_score, scale, angles, under)
+    narrowed = narrowing(near_misses, top, min_score, scale, angles, under, text)
     output = _Output(form, picture, export, decisions, threshold, narrowed)
     options = Options(**output.options)
     prepared = [load_example(example, page, numbers("--box", box)) for example in examples]

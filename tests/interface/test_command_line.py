@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import symspot
 from indexer.synthetic.canvas import example_of
 from indexer.synthetic.symbols import make_symbol
+from tests.serving import node_of
 
 
 def run(*words, cwd=None):
@@ -65,6 +67,19 @@ def test_unreadable_drawings_are_named_and_the_rest_indexed(demo, tmp_path):
     assert {row["drawing"][:5] for row in rows} == {"'=cmd"}
 
 
+def test_a_node_is_searched_reviewed_and_exported(demo, tmp_path):
+    with symspot.connect(demo.index) as client:
+        hits = [vars(hit) | {"box": list(hit.box)} for hit in client.search(demo.valve, near_misses=True)]
+    decisions = [hits[0] | {"accepted": False}, hits[-1] | {"accepted": True}]
+    (tmp_path / "review.json").write_text(json.dumps({"decisions": decisions}), encoding="utf-16")
+    with node_of(demo.index) as url:
+        options = "--format json --decisions review.json --export hits.json --export hits.pdf"
+        done = run("search", url, demo.valve, *options.split(), cwd=tmp_path)
+    expected = [hit for hit in hits[1:] if hit["accepted"]] + decisions[1:]
+    assert json.loads(done.stdout) == json.loads((tmp_path / "hits.json").read_text()) == expected
+    assert (tmp_path / "hits.pdf").read_bytes().startswith(b"%PDF")
+
+
 def test_no_hits_says_so(demo, tmp_path):
     Image.fromarray(example_of(make_symbol("funnel", "stem"))).save(tmp_path / "absent.png")
     done = run("search", demo.index, tmp_path / "absent.png", "--format", "json", "--picture", tmp_path / "hits.jpg")
@@ -85,8 +100,10 @@ def test_no_hits_says_so(demo, tmp_path):
         ("search {index} {valve} --picture hits.doc", 2, ".png"),
         ("search {index} {valve} --colour", 2, "--colour"),
         ("index nowhere new", 1, "no such file or folder"),
-        ("index {archive} s3://bucket/index", 2, "URL"),
         ("index {archive} new --workers 0", 2, "at least 1"),
+        ("search {index} {valve} --export hits.xls", 2, ".parquet"),
+        ("search {index} {valve} --decisions {valve}", 2, "not a file of decisions"),
+        ("serve {index} --host 0.0.0.0", 2, "needs a token"),
         ("demo {archive}", 2, "in use"),
     ],
 )
@@ -101,5 +118,5 @@ def test_a_mistake_gets_one_clear_line(demo, tmp_path, words, status, message):
 def test_help_has_examples_and_loads_nothing_heavy():
     program = "import sys, symspot.cli; print(sorted({'numpy', 'numba', 'dask', 'cv2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
-    for command in ("index", "search", "spot", "info", "demo"):
+    for command in ("index", "search", "spot", "serve", "info", "demo"):
         assert f"  symspot {command}" in run(command, "--help").stdout

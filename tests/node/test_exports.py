@@ -100,6 +100,7 @@ def test_hits_are_grouped_by_their_nearest_word(results):
     hits = symspot.Hits("s", table.set_column(9, "text", words), results[0].pages, [])
     assert next(iter(hits.by_text())) == "S1"
     assert hits.by_text() == {"S1": 2, "S2": 1, "": 1}
+    assert hits.by_text("*2") == {"S2": 2, "": 2}
 
 
 @given(st.text(alphabet="=+-@;,\"'\t\r\n a1", max_size=8), st.sampled_from(",;\t"))

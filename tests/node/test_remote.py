@@ -13,10 +13,8 @@ from PIL import Image
 import symspot
 from retrieval import remote as remote_module
 from retrieval import wire
-from retrieval.client import Client
-from retrieval.errors import NodeError
 from retrieval.server import guard, searching
-from retrieval.uploads import Region
+from symspot import NodeError, Region, connect
 from tests.serving import node_of
 
 TOKEN = "a-token-for-the-tests"
@@ -30,7 +28,7 @@ def url(demo):
 
 @pytest.fixture(scope="module")
 def both(demo, url):
-    with Client(demo.index) as local, Client(url) as remote:
+    with connect(demo.index) as local, connect(url) as remote:
         yield local, remote
 
 
@@ -89,7 +87,7 @@ def test_a_node_gives_the_errors_of_the_index(demo, both, example, options):
 
 
 def test_remote_hits_give_the_same_pictures_even_once_closed(demo, both, url):
-    with Client(url) as client:
+    with connect(url) as client:
         there = client.search(demo.valve)
     here = both[0].search(demo.valve)
     assert len(there.crops()) == len(there)
@@ -145,10 +143,10 @@ def test_a_token_is_needed_once_it_is_set(demo):
     with node_of(demo.index, token=TOKEN) as url:
         for wrong in (None, TOKEN + "é"):
             with pytest.raises(NodeError, match="needs its token"):
-                Client(url, token=wrong)
+                connect(url, token=wrong)
         assert {httpx.get(url + path).status_code for path in ("/", "/metrics", "/tile.png")} == {401}
         assert httpx.get(url, auth=("anyone", TOKEN)).status_code == httpx.get(f"{url}/healthz").status_code == 200
-        with Client(url, token=TOKEN) as client:
+        with connect(url, token=TOKEN) as client:
             assert client.info()["drawings"] == 4
 
 
@@ -169,7 +167,7 @@ def test_a_busy_node_says_so_and_a_client_tries_again(demo, monkeypatch):
 
     monkeypatch.setattr(searching, "OPERATIONS", [*searching.OPERATIONS, linger])
     monkeypatch.setattr(guard, "MOST_REQUESTS", 1)
-    with node_of(demo.index) as url, Client(url) as client, ThreadPoolExecutor() as threads:
+    with node_of(demo.index) as url, connect(url) as client, ThreadPoolExecutor() as threads:
         lingering = threads.submit(client.run, linger)
         entered.wait(60)
         assert httpx.post(f"{url}/api/info").status_code == 503
@@ -185,7 +183,7 @@ def test_a_silent_or_absent_node_is_an_error(monkeypatch):
         silent.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(NodeError, match="cannot be reached"):
-            Client(url)
+            connect(url)
         silent.listen()
         with pytest.raises(NodeError, match=r"no answer in 0\.1 s"):
-            Client(url, timeout=0.1)
+            connect(url, timeout=0.1)

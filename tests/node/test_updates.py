@@ -1,9 +1,6 @@
 import re
 import shutil
-import subprocess
-import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -16,6 +13,7 @@ from retrieval import cluster as cluster_module
 from retrieval.errors import StaleError
 from retrieval.server import following
 from retrieval.server.searching import list_pages
+from tests.services import dask_scheduler, dask_worker, kill, wait_until
 from tests.serving import node_of
 
 
@@ -30,13 +28,6 @@ def growing(demo, tmp_path):
 
     add("plot.png")
     return tmp_path / "index", add
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def memory_of(url):
@@ -99,40 +90,44 @@ def test_hits_outlive_one_commit_and_a_node_outlives_its_index(demo, growing, mo
 
 
 def test_a_cluster_gives_the_whole_answer_or_an_error(demo, growing, monkeypatch):
-    from distributed import Client, LocalCluster
+    from distributed import Client
 
     index, add = growing
     add("print.pdf")
     monkeypatch.setattr(cluster_module, "PATIENCE", 0.1)
-    quiet = {"dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}, "silence_logs": 50}
     with (
-        LocalCluster(n_workers=0, host="127.0.0.1", **quiet) as scheduler,
-        Client(scheduler, set_as_default=False) as dask,
+        dask_scheduler() as address,
+        dask_worker(address) as first,
+        dask_worker(address) as second,
+        Client(address, set_as_default=False) as dask,
         symspot.connect(index) as local,
     ):
-        address, expected = scheduler.scheduler_address, local.search(demo.valve, near_misses=True)
-        command = [sys.executable, "-m", "dask", "worker", address, "--no-nanny", "--host", "127.0.0.1"]
-        command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--nthreads", "1"]
-        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
-        try:
-            dask.wait_for_workers(2, 120)
-            assert len(cluster_module.deal(expected.pages.manifest, list(dask.nthreads()))) == 2
-            with node_of(index, cluster=address) as url, symspot.connect(url) as client:
-                hits = client.search(demo.valve, near_misses=True)
-                assert (list(hits), hits._repr_png_()) == (list(expected), expected._repr_png_())
-                assert list(client.search(demo.valve, top=3)) == list(local.search(demo.valve, top=3))
-                assert len(client.search(demo.valve, under="print.pdf")) == 2
-                with pytest.raises(symspot.ExampleError, match="empty"):
-                    client.search(b"")
-                with ThreadPoolExecutor(4) as threads:
-                    under_way = threads.map(lambda _: client.search(demo.valve, near_misses=True), range(8))
-                    next(under_way)
-                    workers[0].kill()
-                    assert [list(hits) for hits in under_way] == [list(expected)] * 7
-                workers[1].kill()
-                with pytest.raises(ClusterError):
-                    client.search(demo.valve)
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
+        expected = local.search(demo.valve, near_misses=True)
+        dask.wait_for_workers(2, 120)
+        assert len(cluster_module.deal(expected.pages.manifest, list(dask.nthreads()))) == 2
+        with node_of(index, cluster=address) as url, symspot.connect(url) as client:
+            hits = client.search(demo.valve, near_misses=True)
+            assert (list(hits), hits._repr_png_()) == (list(expected), expected._repr_png_())
+            assert list(client.search(demo.valve, top=3)) == list(local.search(demo.valve, top=3))
+            assert len(client.search(demo.valve, under="print.pdf")) == 2
+            with pytest.raises(symspot.ExampleError, match="empty"):
+                client.search(b"")
+            with ThreadPoolExecutor(4) as threads:
+                under_way = threads.map(lambda _: client.search(demo.valve, near_misses=True), range(8))
+                next(under_way)
+                kill(first)
+                assert [list(hits) for hits in under_way] == [list(expected)] * 7
+            kill(second)
+            with pytest.raises(ClusterError):
+                client.search(demo.valve)
+
+
+def test_a_node_follows_an_index_on_s3(demo, bucket, tmp_path, monkeypatch):
+    monkeypatch.setattr(following, "POLL_INTERVAL", 0.05)
+    shutil.copy(demo.archive / "plot.png", tmp_path)
+    symspot.build(tmp_path, f"{bucket}/index", workers=1)
+    with node_of(f"{bucket}/index") as url, symspot.connect(url) as client:
+        assert len(client.search(demo.valve)) == 2
+        shutil.copy(demo.archive / "print.pdf", tmp_path)
+        symspot.build(tmp_path, f"{bucket}/index", workers=1)
+        wait_until(lambda: len(client.search(demo.valve)) == 4)
