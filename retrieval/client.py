@@ -1,7 +1,7 @@
 """One interface to an index, whether it is opened here, spread over a cluster, or served by a node."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -10,14 +10,18 @@ from indexer.errors import UsageError
 from indexer.locations import absolute
 from indexer.reading.page import Box
 from retrieval import operations
+from retrieval.decisions import Decision
 from retrieval.example_files import ExampleSource
-from retrieval.hits import Hits
+from retrieval.hits import Hit, Hits
 from retrieval.options import Options
 from retrieval.pages import Result, Runner
 from retrieval.snapshot import Snapshot, open_snapshot
-from retrieval.uploads import Region, portable
+from retrieval.uploads import Region, Upload, portable
 
 if TYPE_CHECKING:
+    from retrieval.counting.legend import Area, Legend, LegendSource, Shown
+    from retrieval.counting.takeoff import Takeoff
+    from retrieval.learning.teaching import SavedSymbol
     from retrieval.naming.library import Naming, Relative
 
 #: Seconds to wait for a node's answer. Cataloguing a large archive takes minutes.
@@ -98,7 +102,7 @@ class Client:
 
     def search(
         self,
-        example: ExampleSource | Region,
+        example: ExampleSource | Upload | Region,
         *,
         page: int | None = None,
         box: Box | None = None,
@@ -113,7 +117,7 @@ class Client:
         """Return every instance of an example, best first, at any angle and size, mirrored or not.
 
         Args:
-            example: A path, the bytes of a file, an array of pixels, or a Region of a page of the index.
+            example: A path, the bytes of a file, an array of pixels, a Region of the index, or a saved symbol.
             page: The page of `example` that shows the symbol, from 1.
             box: x0, y0, x1, y1 round the symbol on that page, in the file's own units.
             near_misses: Also return the doubtful hits, with `accepted` false.
@@ -129,6 +133,67 @@ class Client:
         )
         corners = None if box is None else tuple(map(float, box))
         return self.run(operations.search, example=portable(example), page=page, box=corners, options=options)
+
+    def count(
+        self,
+        legend: "LegendSource",
+        *,
+        leave_out: "Iterable[Area | Region | Box]" = (),
+        under: str | None = None,
+        text: str | None = None,
+        near_misses: bool = False,
+        strict: bool = False,
+    ) -> "Takeoff":
+        """Count every symbol of a legend. Each place is counted once, as the symbol that fits it best.
+
+        Args:
+            legend: A folder of examples and saved symbols, a list of them, a dict of them by name, or a Legend.
+            leave_out: Regions in which nothing is counted. A bare box holds for every page.
+            under: Only this folder or drawing of the archive.
+            text: Only symbols with such a word, such as "S1" or "R*".
+            near_misses: Also return the doubtful places, with `accepted` false.
+            strict: Count only places where a search accepts a symbol.
+        """
+        from retrieval.counting.legend import read_legend
+        from retrieval.counting.takeoff import count
+
+        given = read_legend(legend, leave_out)
+        return self.run(count, legend=given, under=under, text=text, near_misses=near_misses, strict=strict)
+
+    def split_legend(
+        self, sheet: ExampleSource | Region, *, page: int | None = None, box: Box | None = None
+    ) -> "Legend":
+        """Split a drawn legend into named examples. It is a Region, or a file with the page and the box round it."""
+        from retrieval.counting.legend import split_legend
+
+        return self.run(split_legend, sheet=portable(sheet), page=page, box=box)
+
+    def learn(
+        self,
+        examples: "Shown | list[Shown]",
+        *,
+        accept: Iterable[Hit | Region] = (),
+        reject: Iterable[Hit | Region] = (),
+        decisions: Iterable[Decision] | str | os.PathLike[str] = (),
+        page: int | None = None,
+        box: Box | None = None,
+    ) -> "SavedSymbol":
+        """Return one symbol made of examples, and of what a few decisions teach. It stands wherever an example can.
+
+        Args:
+            examples: One example, or a list. A saved symbol among them goes on learning.
+            accept: Hits that are right. A place with no hit becomes an example itself.
+            reject: Hits that are wrong.
+            decisions: Further decisions, or the path of a file of them that the page saved.
+            page: The page of each example that shows the symbol, from 1.
+            box: x0, y0, x1, y1 round the symbol on that page.
+        """
+        from retrieval.learning.teaching import gather_decisions, learn
+
+        shown = [*map(portable, examples if isinstance(examples, list) else [examples])]
+        return self.run(
+            learn, examples=shown, decisions=gather_decisions(accept, reject, decisions), page=page, box=box
+        )
 
     def recognize(self, library: str | os.PathLike[str], image: ExampleSource | Region) -> "Naming":
         """Name the symbol in an image or a Region by a folder of models on this machine, as `Library.recognize`."""

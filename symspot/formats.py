@@ -46,7 +46,7 @@ def _write_json(rows: Iterable[Mapping[str, Any]], form: Format) -> None:
 
 
 def _table_row(hit: Hit) -> tuple[str, ...]:
-    decimals = 0 if hit.box[2] - hit.box[0] >= 5 else 3  # a plan may be drawn in metres
+    decimals = 0 if max(hit.box[2] - hit.box[0], hit.box[3] - hit.box[1]) >= 2 else 3  # a plan may be drawn in metres
     numbers = (
         str(hit.page),
         *(f"{value:.{decimals}f}" for value in hit.box),

@@ -33,7 +33,7 @@ export class Eraser {
     await picture.decode();
     Object.assign(this.root, { width: picture.width, height: picture.height });
     const { clientWidth } = this.root.parentElement;
-    this.root.style.width = `${picture.width * Math.min((clientWidth - 12) / picture.width, 170 / picture.height)}px`;
+    this.root.style.width = `${picture.width * Math.min((clientWidth - 12) / picture.width, 120 / picture.height)}px`;
     this.root.getContext("2d").drawImage(picture, 0, 0);
   }
 

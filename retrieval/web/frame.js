@@ -39,8 +39,8 @@ export const pageName = ({ drawing, page }) => (page > 1 ? `${drawing}, p. ${pag
 export const pageKey = ({ drawing, page }) => `${page} ${drawing}`;
 
 /** Carry out an operation, on the newest commit or on the given one. */
-export async function call(operation, args = {}, commit = null) {
-  const request = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(args) };
+export async function call(operation, args = {}, commit = null, signal = null) {
+  const request = { signal, method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(args) };
   const url = new URL(`api/${operation}${commit == null ? "" : `?commit=${commit}`}`, location.origin + location.pathname);
   const response = await fetch(url, request).catch(() => {
     throw new Error("The node cannot be reached. Check that “symspot serve” is running, then try again.");

@@ -96,7 +96,8 @@ class Search {
     const decisions = keepDecisions ? (review?.saved() ?? []) : [];
     const threshold = linked?.threshold ?? (keepDecisions ? review?.threshold : null) ?? null;
     if (!keepDecisions && !linked) this.fields.name.value = "";
-    const ticket = (this.ticket = {});
+    this.searching?.abort();
+    const { signal } = (this.searching = new AbortController());
     this.example = example;
     this.restore.hidden = !example.erase?.length;
     this.bench.clear(el("p", { class: "working" }, "Searching…"));
@@ -104,12 +105,14 @@ class Search {
     const isShareable = linked || this.remember(true);
     fill(this.warnings);
     this.showExample(example);
+    this.announce();
     const { text, under } = this.state();
     await attempt("Searching…", async () => {
-      const hits = await call("search", { example, options: { near_misses: true, text, under } }).catch((error) => error);
+      const options = { near_misses: true, text, under };
+      const hits = await call("search", { example, options }, null, signal).catch((error) => error);
       const all = text && hits.hits && [...new Set(hits.hits.flatMap((hit) => hit.text))];
       const words = all ? new Set(await call("matching_words", { words: all, pattern: text }).catch(() => all)) : null;
-      if (ticket !== this.ticket) return;
+      if (signal.aborted) return;
       if (hits instanceof Error) {
         const retry = el("button", { onclick: () => this.run(example, { keepDecisions: true }) }, "Try again");
         return this.bench.clear(el("h2", {}, "The search failed"), el("p", { class: "failure", role: "alert" }, hits.message), retry);
@@ -134,7 +137,8 @@ class Search {
       if (state.example.drawing) this.bench.reveal(state.example);
       this.run(state.example, { linked: state });
     } else {
-      Object.assign(this, { example: null, ticket: null });
+      this.searching?.abort();
+      this.example = null;
       fill(this.picture, "No example yet");
       fill(this.warnings);
       this.restore.hidden = true;

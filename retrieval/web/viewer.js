@@ -39,7 +39,7 @@ export class Viewer {
       crs: L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(1, 0, 1, 0) }),
       renderer: L.canvas({ padding: 0.5 }),
       zoomSnap: 0,
-      wheelPxPerZoomLevel: 50,
+      wheelPxPerZoomLevel: 140,
       attributionControl: false,
       zoomControl: false,
       boxZoom: false,

@@ -115,7 +115,7 @@ export class Workbench {
     return this.review?.decisions() ?? [];
   }
 
-  /** Draw a view's own boxes, each `{drawing, page, box, label, colour}`. */
+  /** Draw a view's own boxes, each `{drawing, page, box, label, colour}`; one with no drawing is on every page. */
   outline(boxes) {
     this.outlines = boxes;
     this.markPage();
@@ -192,7 +192,8 @@ export class Workbench {
 
   markPage() {
     if (!this.viewer.facts) return;
-    const own = this.outlines.filter((outline) => pageKey(outline) === pageKey(this.viewer.facts));
+    const { drawing, page } = this.viewer.facts;
+    const own = this.outlines.filter((each) => (each.drawing ?? drawing) === drawing && (each.page ?? page) === page);
     const hits = this.marked().flatMap((item) => [
       item === this.selected && { box: item.box, color: SELECTED, weight: 10, opacity: 0.35, fill: false },
       { box: item.box, color: this.colourOf(item), dashArray: this.review.counts(item) ? null : "4 4" },

@@ -164,6 +164,7 @@ def spot(
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Try all poses: slower, for badly damaged sheets.")
     ] = False,
+    ocr: Annotated[bool, typer.Option("--ocr", help="Read the words of pages that have no text.")] = False,
     page: PageOption = None,
     box: BoxOption = None,
     near_misses: NearMisses = False,
@@ -186,15 +187,19 @@ def spot(
       symspot spot plan.pdf door.png
       symspot spot faded-scan.tif valve.png --exhaustive
     """
-    from retrieval.example import load_example
     from retrieval.options import Options
     from retrieval.spotting import spot_examples
+    from retrieval.symbol import load_symbol
 
+    if ocr:
+        from indexer.reading.ocr import check_ocr
+
+        check_ocr()
     narrowed = narrowing(near_misses, top, min_score, scale, angles, under, text)
     output = _Output(form, picture, export, decisions, threshold, narrowed)
     options = Options(**output.options)
-    prepared = [load_example(example, page, numbers("--box", box)) for example in examples]
+    prepared = [load_symbol(example, page, numbers("--box", box)) for example in examples]
     with progress_bar("Searching") as progress:
-        results, skipped = spot_examples(api.local_path(drawings), prepared, options, exhaustive, progress)
+        results, skipped = spot_examples(api.local_path(drawings), prepared, options, exhaustive, progress, ocr)
     output.show(results)
     finish(skipped)
