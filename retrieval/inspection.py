@@ -37,11 +37,6 @@ def fault_sum(scores: Array) -> Array:
     return (1 / np.maximum(scores, 1e-3) - 1) / (1 / ACCEPTED - 1)
 
 
-def scales_of(matches: Array) -> Array:
-    """Return each MATCH's page pixels to one pixel of the model."""
-    return np.asarray(np.sqrt(np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])))
-
-
 @kernel
 def inspect_matches(model: Model, sheets: Sheets, matches: Array) -> Inspection:
     """Score MATCHes again, and keep the details."""

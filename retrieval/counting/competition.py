@@ -14,13 +14,13 @@ from indexer.geometry.model import BODY, Model
 from indexer.geometry.score import ACCEPTED
 from indexer.geometry.sheets import Sheets
 from retrieval.example import Example
-from retrieval.inspection import example_samples, fault_sum, inspect_matches, pictures_of, reduce_samples, scales_of
+from retrieval.inspection import example_samples, fault_sum, inspect_matches, pictures_of, reduce_samples
 from retrieval.rivalry import find_rivals, take_places
 from retrieval.symbol import CONFIRMED
 
 #: A fit is this times the logarithm of the length of edge explained, plus this times the likeness, less the logarithm
 #: of the sum of faults. That sum is raised by the last: among good copies, small faults decide little.
-EXPLAINED_WEIGHT, LIKENESS_WEIGHT, FAULT_CUSHION = 4.0, 8.0, 0.5
+EXPLAINED_WEIGHT, LIKENESS_WEIGHT, FAULT_CUSHION = 6.0, 8.0, 2.0
 #: Tolerances at which an edge point explains 1 / e of its length; and the share that a hidden one explains.
 EXPLAINING_REACH, HIDDEN_SHARE = 1.5, 0.3
 #: Likeness is the correlation of this many cells a side, over the hull and this share of the size round it.
@@ -47,6 +47,11 @@ class Entrant(NamedTuple):
     taught: bool  #: the user has drawn the line, and its near misses stay what they are
 
 
+def _scales(matches: Array) -> Array:
+    """Return each MATCH's page pixels to one pixel of the model."""
+    return np.asarray(np.sqrt(np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])))
+
+
 def _correlation(pictures: Array, own: Array, weights: Array) -> Array:
     pictures, own = (cells - (cells @ weights / weights.sum())[..., None] for cells in (pictures, own))
     return np.asarray(pictures @ (own * weights) / np.sqrt((pictures**2 @ weights) * (own**2 @ weights) + 1e-9))
@@ -59,7 +64,7 @@ def _likeness(model: Model, sheets: Sheets, matches: Array) -> Array:
     poses = [matches]
     if model.lettered:  # lettering stays upright when its symbol turns
         poses.append(upright := matches.copy())
-        upright["xu"] = upright["yv"] = scales_of(matches)
+        upright["xu"] = upright["yv"] = _scales(matches)
         upright["xv"] = upright["yu"] = 0
     return np.max([_correlation(pictures_of(model, sheets, some, LIKENESS_CELLS), own, near) for some in poses], axis=0)
 
@@ -68,7 +73,7 @@ def _explained(model: Model, sheets: Sheets, matches: Array) -> Array:
     """Return the length of the page's edges, in pixels, that each match accounts for."""
     found = inspect_matches(model, sheets, matches)
     shares = np.where(found.covered, HIDDEN_SHARE, np.exp(-((found.offsets / EXPLAINING_REACH) ** 2)))
-    return np.asarray(shares[:, model.edges["role"] == BODY].mean(axis=1) * model.perimeter * scales_of(matches))
+    return np.asarray(shares[:, model.edges["role"] == BODY].mean(axis=1) * model.perimeter * _scales(matches))
 
 
 def enter(example: Example, sheets: Sheets, matches: Array, taught: bool) -> Entrant:
@@ -99,7 +104,7 @@ def compete(entrants: Sequence[Entrant]) -> list[Array]:
     sure, taken = take_places(rivals, order[accepted[order]])
 
     # A symbol's size on a page is that of its own hits there, or that of all hits: a legend is drawn to one scale.
-    sizes = np.log(scales_of(matches) * np.array([one.example.zoom for one in entrants])[owners])
+    sizes = np.log(_scales(matches) * np.array([one.example.zoom for one in entrants])[owners])
     off_size = np.minimum(
         _from_median(sizes, matches["page"], sure, 1),
         _from_median(sizes, matches["page"] * len(counts) + owners, sure, 2),

@@ -28,10 +28,7 @@ DECISION_PRICE = 3.0
 #: Without them, accepting two near misses would let in every twin that scores as well.
 PRESUMED_RIGHT = 0.9
 #: A presumption counts as this share of a decision, and all those of one kind as one decision at most.
-PRESUMPTION = 0.03
-#: A near miss loses this much margin for each factor of e that its size is outside those of the right hits, up to
-#: that many factors. Accepted hits lose none, so that they are still found on sheets of another scale.
-SIZE_PRICE, FARTHEST_SIZE = 2.0, 0.7
+PRESUMPTION = 0.1
 
 #: Added to a sum of faults before its logarithm is taken: below this, all copies are equally good.
 _NEGLIGIBLE = 0.1
@@ -45,7 +42,6 @@ class Lesson(NamedTuple):
 
     segments: Array  #: the weight of each segment
     weights: Array  #: the SVM's: for the plain margin, a constant, the faults, the segments and the cells
-    scales: tuple[float, float] | None  #: the least and the greatest of the right hits
 
 
 def suits(lesson: Lesson, example: Example) -> bool:
@@ -54,11 +50,8 @@ def suits(lesson: Lesson, example: Example) -> bool:
     return bool(len(lesson.segments) == segments and len(lesson.weights) == 2 + len(FAULTS) + 2 * segments + CELLS**2)
 
 
-def _features(traits: Traits, segments: Array, scales: tuple[float, float] | None) -> Array:
+def _features(traits: Traits, segments: Array) -> Array:
     margins = np.log((1 + _NEGLIGIBLE) / (fault_sum(traits.scores) + _NEGLIGIBLE))
-    if scales is not None:
-        outside = np.abs(np.log(traits.scales / traits.scales.clip(*scales))).clip(0, FARTHEST_SIZE)
-        margins -= SIZE_PRICE * outside * (traits.scores < ACCEPTED)
     weighted = traits.segments * segments * SEGMENT_FREEDOM / np.sqrt(len(segments))
     return np.column_stack(
         [
@@ -73,7 +66,7 @@ def _features(traits: Traits, segments: Array, scales: tuple[float, float] | Non
 
 def corrected_scores(lesson: Lesson, traits: Traits) -> Array:
     """Return the scores of matches after a lesson. The threshold of acceptance stays where it is."""
-    margins = _features(traits, lesson.segments, lesson.scales) @ lesson.weights
+    margins = _features(traits, lesson.segments) @ lesson.weights
     sums = ((1 + _NEGLIGIBLE) * np.exp(-margins.clip(-30, 30)) - _NEGLIGIBLE).clip(0)
     return np.asarray(1 / (1 + sums * (1 / ACCEPTED - 1)))
 
@@ -100,12 +93,11 @@ def fit_lesson(decided: Traits, right: Array, undecided: Traits) -> Lesson:
     counts = [len(some.scores) for some in (sure, missed)]
     labels = np.concatenate([right, np.repeat([True, False], counts)])
     prices = np.concatenate([np.ones(len(right)), np.repeat([min(PRESUMPTION, 1 / max(n, 1)) for n in counts], counts)])
-    scales = (float(cases.scales[labels].min()), float(cases.scales[labels].max())) if labels.any() else None
     segments = _weigh_segments(decided, right)
-    features = _features(cases, segments, scales)
+    features = _features(cases, segments)
     pins = np.zeros((2, features.shape[1]))
     pins[:, 0] = _PINNED, -_PINNED
     machine = LinearSVC(C=DECISION_PRICE, loss="hinge", fit_intercept=False, max_iter=5000, random_state=0)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal copies, decided both ways
         machine.fit(np.vstack([features, pins]), [*labels, True, False], [*prices, 1e4, 1e4])
-    return Lesson(segments, machine.coef_[0], scales)
+    return Lesson(segments, machine.coef_[0])

@@ -31,7 +31,6 @@ class Case(_Record):
 
     decision: int = Field(ge=0)
     score: Positive
-    scale: Positive
     faults: list[float]
     excess: list[float]
     lack: list[float]
@@ -40,10 +39,10 @@ class Case(_Record):
     @classmethod
     def of(cls, decision: int, traits: Traits) -> Self:
         """Keep one row of traits."""
-        score, scale, faults, (excess, lack), cells = (
+        score, faults, (excess, lack), cells = (
             (column[0].astype(float).round(DECIMALS) + 0.0).tolist() for column in traits
         )
-        return cls(decision=decision, score=score, scale=scale, faults=faults, excess=excess, lack=lack, cells=cells)
+        return cls(decision=decision, score=score, faults=faults, excess=excess, lack=lack, cells=cells)
 
     def suits(self, traits: Traits) -> bool:
         """Say whether this could be one more row of some traits."""
@@ -52,7 +51,7 @@ class Case(_Record):
 
     def traits(self) -> Traits:
         """The reverse of `of`."""
-        row = self.score, self.scale, self.faults, [self.excess, self.lack], self.cells
+        row = self.score, self.faults, [self.excess, self.lack], self.cells
         return Traits(*(np.array([column]) for column in row))
 
 
@@ -61,16 +60,15 @@ class Learned(_Record):
 
     segments: list[float]
     weights: list[float]
-    scales: tuple[Positive, Positive] | None
 
     @classmethod
     def of(cls, lesson: Lesson) -> Self:
         """Keep a lesson."""
-        return cls(segments=lesson.segments.tolist(), weights=lesson.weights.tolist(), scales=lesson.scales)
+        return cls(segments=lesson.segments.tolist(), weights=lesson.weights.tolist())
 
     def lesson(self) -> Lesson:
         """The reverse of `of`."""
-        return Lesson(np.array(self.segments), np.array(self.weights), self.scales)
+        return Lesson(np.array(self.segments), np.array(self.weights))
 
 
 class Shown(_Record):

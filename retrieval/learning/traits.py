@@ -8,7 +8,7 @@ from indexer.arrays import Array
 from indexer.geometry.model import Model
 from indexer.geometry.sheets import Sheets
 from retrieval.example import Example
-from retrieval.inspection import example_samples, fault_sum, inspect_matches, pictures_of, reduce_samples, scales_of
+from retrieval.inspection import example_samples, fault_sum, inspect_matches, pictures_of, reduce_samples
 
 #: A segment of the example's edge ends at this length, or before a gap this wide, as shares of the size;
 #: or once it has this many points and its direction has turned to this cosine.
@@ -23,7 +23,6 @@ class Traits(NamedTuple):
     """A row for each match. The last three are all zero for a perfect copy."""
 
     scores: Array
-    scales: Array  #: page pixels to one pixel of the model
     faults: Array
     segments: Array  #: (n, 2, segments): the share of each where ink is in excess, and where it is lacking
     cells: Array  #: the page's ink less the example's
@@ -76,7 +75,6 @@ def traits_of(example: Example, sheets: Sheets, matches: Array) -> Traits:
     differing = pictures_of(example.model, sheets, matches, CELLS) - reduce_samples(own["distance"] < 0, CELLS)
     return Traits(
         matches["score"].copy(),
-        scales_of(matches),
         np.log1p(fault_sum(found.faults)),
         sides @ _segment_shares(example),
         differing * reduce_samples(own["outside"] >= 0, CELLS),  # not where a wire may run
