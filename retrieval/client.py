@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -34,13 +34,12 @@ def is_node(location: str) -> bool:
 
 
 def snapshot_opener(index: str, cluster: str | None, resources: ExitStack) -> Callable[[], Snapshot]:
-    """Return a function that opens an index's last commit. A cluster is joined once, until `resources` closes."""
+    """Return a function that opens an index's last commit. A cluster is held until `resources` closes."""
     if cluster is None:
         return partial(open_snapshot, absolute(index))
-    from indexer.pipeline.clusters import open_cluster
-    from retrieval.cluster import ClusterSnapshot
+    from retrieval.cluster import Cluster, ClusterSnapshot
 
-    workers = resources.enter_context(open_cluster(cluster))
+    workers = resources.enter_context(closing(Cluster(cluster)))
     return partial(ClusterSnapshot, absolute(index), workers)
 
 

@@ -6,11 +6,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
+from contextlib import ExitStack
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
 from indexer.errors import ClusterError
+from indexer.pipeline.clusters import open_cluster
 from indexer.store.cache import open_shards
 from indexer.store.manifest import Manifest, read_manifest
 from indexer.store.shard import Shard
@@ -85,10 +87,51 @@ class _ShardsOnDemand(Sequence[Shard]):
             return self._open[number]
 
 
+class Cluster:
+    """Dask workers, joined again whenever their scheduler has been lost."""
+
+    def __init__(self, location: str) -> None:
+        self._location, self._joined, self._joining = location, ExitStack(), threading.Lock()
+        self._client: Client | None = None
+
+    def close(self) -> None:
+        """Leave the cluster, and stop it if it was started for us."""
+        self._joined.close()
+
+    def client(self) -> Client:
+        """Return a client that is connected."""
+        with self._joining:
+            if self._client is None or self._client.status != "running":
+                self.close()
+                self._client = self._joined.enter_context(open_cluster(self._location))
+            return self._client
+
+
+def _workers_of(client: Client) -> list[str]:
+    deadline = time.monotonic() + PATIENCE
+    while client.status == "running":
+        if workers := sorted(client.nthreads()):
+            return workers
+        if time.monotonic() > deadline:
+            raise ClusterError("the cluster has no workers; start some, and search again")
+        time.sleep(LOOK_INTERVAL)
+    raise ClusterError("the cluster's scheduler was lost; start it, and search again")
+
+
+def _result_of(future: Future) -> Any:
+    while True:
+        try:
+            return future.result(LOOK_INTERVAL)
+        except TimeoutError:
+            if future.status == "error":  # the task's own
+                raise
+            _workers_of(future.client)
+
+
 class ClusterSnapshot(Snapshot):
     """The last commit of an index. An answer comes from all shards, or is an error."""
 
-    def __init__(self, index: str, cluster: Client) -> None:
+    def __init__(self, index: str, cluster: Cluster) -> None:
         manifest = read_manifest(index)
         super().__init__(manifest, _ShardsOnDemand(index, manifest))
         self._index, self._cluster = index, cluster
@@ -101,34 +144,18 @@ class ClusterSnapshot(Snapshot):
     def _places_by_shard(self) -> list[dict[Place, int]]:
         return self._places
 
-    def _workers(self) -> list[str]:
-        deadline = time.monotonic() + PATIENCE
-        while not (workers := sorted(self._cluster.nthreads())):
-            if time.monotonic() > deadline:
-                raise ClusterError("the cluster has no workers; start some, and search again")
-            time.sleep(LOOK_INTERVAL)
-        return workers
-
-    def _result_of(self, future: Future) -> Any:
-        while True:
-            try:
-                return future.result(LOOK_INTERVAL)
-            except TimeoutError:
-                if future.status == "error":  # the task's own
-                    raise
-                self._workers()
-
     def _gather(
         self, function: Callable[..., Result], args: tuple[Any, ...], under: str | None
     ) -> list[tuple[list[int], list[Result]]]:
         """Return each share and its result. Dask gives the task of a lost worker to another."""
         try:
-            workers, (before, shares) = self._workers(), self._dealt
+            client = self._cluster.client()
+            workers, (before, shares) = _workers_of(client), self._dealt
             if workers != before:
                 shares = deal(self.manifest, workers)
                 self._dealt = workers, shares
             futures = [
-                self._cluster.submit(
+                client.submit(
                     _on_worker,
                     *(self._index, _share_of(self.manifest, numbers), function, args, under),
                     workers=[worker],
@@ -137,7 +164,7 @@ class ClusterSnapshot(Snapshot):
                 )
                 for worker, numbers in shares.items()
             ]
-            return list(zip(shares.values(), map(self._result_of, futures), strict=True))
+            return list(zip(shares.values(), map(_result_of, futures), strict=True))
         except (KilledWorker, CancelledError, OSError) as error:
             raise ClusterError(f"the cluster failed ({type(error).__name__}: {error}); check its workers") from None
 

@@ -16,9 +16,13 @@ from indexer.errors import UsageError
 from retrieval import server, wire
 from retrieval.hits import Hits
 from retrieval.server.following import Follower
+from retrieval.server.guard import refusal
 from retrieval.snapshot import Snapshot
 
 Operation = Callable[..., Any]
+
+#: A sender that has vanished holds its place among the requests for this long.
+UPLOAD_SECONDS = 600
 
 
 def find_operations() -> list[Operation]:
@@ -42,7 +46,11 @@ def _perform(operation: Operation, snapshot: Snapshot, body: bytes, arrow: bool)
 
 def _endpoint(operation: Operation, follower: Follower, threads: Executor) -> Callable[..., Any]:
     async def endpoint(request: Request, commit: int | None = None) -> Response:
-        body, arrow = await request.body(), wire.ARROW in request.headers.get("accept", "")
+        try:
+            body = await asyncio.wait_for(request.body(), UPLOAD_SECONDS)
+        except TimeoutError:
+            return refusal(408, f"the upload took over {UPLOAD_SECONDS} s; cut the symbol out, and send only that")
+        arrow = wire.ARROW in request.headers.get("accept", "")
         return await asyncio.wrap_future(threads.submit(_perform, operation, follower.snapshot(commit), body, arrow))
 
     return endpoint

@@ -32,7 +32,7 @@ class Follower:
         for snapshot in self._held:
             if commit in (None, snapshot.commit):
                 return snapshot
-        raise StaleError(f"the index has changed since commit {commit}, which gave these hits; search again")
+        raise StaleError(f"the index has changed since commit {commit}; search again")
 
     def _look(self) -> None:
         try:

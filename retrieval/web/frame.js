@@ -65,6 +65,9 @@ export function complain(message) {
   fill(banner, el("span", {}, message), dismiss).hidden = !message;
 }
 
+/** Say why the pictures of a commit fail to load: the node is gone, or has moved on. */
+export const explainPictures = (commit) => call("info", {}, commit).catch((error) => complain(error.message));
+
 /** Do some work under a busy line. Give its result, or undefined once the banner has its error. */
 export async function attempt(label, work) {
   const showBusy = () => fill(document.getElementById("busy"), tasks.at(-1));

@@ -1,6 +1,6 @@
 // One page, to pan, zoom and draw a box on. Leaflet's map coordinates are the page's pixels, with y down.
 
-import { call, el, fill, node, onKeys, pageKey, pageName, pictureUrl } from "./frame.js";
+import { call, el, explainPictures, fill, node, onKeys, pageKey, pageName, pictureUrl } from "./frame.js";
 
 /** Pixels along a tile (retrieval/server/page.py). */
 const TILE = 512;
@@ -131,6 +131,7 @@ export class Viewer {
     const tiles = L.tileLayer("", { ...ZOOMS, tileSize: TILE, maxNativeZoom: 0, bounds: this.bounds, updateWhenZooming: false });
     const shown = commit ?? node.commit;
     tiles.getTileUrl = ({ x, y, z }) => pictureUrl("tile", { drawing, page, level: 0 - z, x, y }, shown);
+    tiles.once("tileerror", () => explainPictures(shown));
     const ring = (box) => [box.getNorthWest(), box.getNorthEast(), box.getSouthEast(), box.getSouthWest()];
     const desk = { stroke: false, fillColor: "#dde1e5", fillOpacity: 1, interactive: false };
     this.paper.addLayer(tiles).addLayer(L.polygon([ring(this.bounds.pad(500)), ring(this.bounds)], desk));

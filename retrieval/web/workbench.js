@@ -2,7 +2,7 @@
 
 import { Crops } from "./crops.js";
 import { exportMenu } from "./export-menu.js";
-import { attempt, call, colour, complain, counted, cropUrl, el, fill, node, onKeys, pageKey, pageName } from "./frame.js";
+import { attempt, colour, complain, counted, cropUrl, el, explainPictures, fill, node, onKeys, pageKey, pageName } from "./frame.js";
 import { PageList } from "./page-list.js";
 import { Review } from "./review.js";
 import { Viewer } from "./viewer.js";
@@ -166,7 +166,7 @@ export class Workbench {
   }
 
   makeCard(item) {
-    const explain = () => call("info", {}, this.review?.commit).catch((error) => complain(error.message));
+    const explain = () => explainPictures(this.review?.commit);
     const title = [this.review.results[item.symbol].query, pageName(item), item.text.join(" ")].join("\n");
     return el(
       "button",

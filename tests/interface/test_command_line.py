@@ -59,7 +59,7 @@ def test_unreadable_drawings_are_named_and_the_rest_indexed(demo, tmp_path):
     for done in (run("index", archive, tmp_path / "index"), run("spot", archive, demo.valve)):
         assert done.returncode == 3
         assert "Skipped empty.tif: the file is empty" in done.stderr
-        assert "Skipped cut.png: the image is damaged" in done.stderr
+        assert "Skipped cut.png: the PNG is damaged" in done.stderr
         assert "\x1b" not in done.stdout
     facts = json.loads(run("info", tmp_path / "index", "--format", "json").stdout)
     assert (facts["drawings"], len(facts["skipped"])) == (1, 2)

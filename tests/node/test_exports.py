@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -67,8 +68,9 @@ def test_the_pdf_has_a_summary_and_marks_each_symbol_in_its_colour(results, tmp_
     on_plot = [hits.take(np.array(hits.to_arrow()["drawing"]) == "plot.png") for hits in results]
     save_export([hits.named(name) for hits, name in zip(on_plot, names, strict=True)], tmp_path / "marked.pdf")
     summary, sheet = pdfium.PdfDocument(tmp_path / "marked.pdf")
-    text = " ".join(summary.get_textpage().get_text_range().split())
-    assert all(line in text for line in ("6 All symbols", "2 10 k", "Ω (a\\b)", "2 図面", "6 plot.png, page 1"))
+    text = normalize("NFC", "".join(summary.get_textpage().get_text_range().split()))
+    for line in ("6 All symbols", "2 10 k", "Ω (a\\b)", "2 図面", "6 plot.png, page 1"):
+        assert line.replace(" ", "") in text
     picture = np.asarray(sheet.render(1).to_pil().convert("RGB"), float)
     facts = results[0].pages.facts("plot.png", 1)
     zoom = picture.shape[1] / facts.width
