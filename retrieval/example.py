@@ -34,8 +34,12 @@ THINNEST_PEN = 2.0
 WIDEST_PEN = 0.07
 #: A symbol has no more edge than this many times its longer side. A picture with more is a piece of a drawing.
 BUSIEST = 120
+#: Nor has it this many separate pieces of ink, if it is more than this many pixels long.
+MOST_PIECES, LARGE_EXAMPLE = 200, 800
 #: The border of an example may cut this many strokes, which are then taken for wires, without a warning.
 MOST_WIRES = 8
+
+_WHOLE_DRAWING = "it looks like a whole drawing, not one symbol; give a box round the symbol"
 
 
 class Example(NamedTuple):
@@ -70,6 +74,8 @@ def working_ink(grey: Array, longest: int = WORKING_SIDES[1]) -> tuple[Array, fl
         )
         return (larger & unspeckled if (larger & unspeckled).any() else unspeckled), zoom
     if side > longest:
+        if side > LARGE_EXAMPLE and cv2.connectedComponents(ink)[0] > MOST_PIECES:  # reduced, they would merge
+            raise ExampleError(_WHOLE_DRAWING)
         shrink = longest / side
         size = [max(1, round(length * shrink)) for length in ink.shape[::-1]]
         smaller = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
@@ -116,7 +122,7 @@ def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
     ink, zoom = working_ink(grey)
     side = max(cv2.boundingRect(ink)[2:])
     if np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1]) > BUSIEST * side:
-        raise ExampleError("it looks like a whole drawing, not one symbol; give a box round the symbol")
+        raise ExampleError(_WHOLE_DRAWING)
     if (pen := measure_pen(np.pad(ink, 1))) < THINNEST_PEN:
         ink = cv2.dilate(ink, np.ones((3, 3), np.uint8))
         pen = measure_pen(np.pad(ink, 1))

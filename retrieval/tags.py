@@ -2,7 +2,7 @@
 
 Words inside a hit or close beside it go to the nearest one. A tag, such as R12 or FV-101, is often further off, and
 in a tight row nearer to the neighbour. So tags are shared out among all of a page's hits at once: one each, at the
-least total distance, preferring the prefix that most of these hits have in reach.
+least total distance, preferring the prefix and the placing that most of these hits have in reach.
 """
 
 import math
@@ -19,13 +19,28 @@ LEAST_UNIT = 1 / 8
 BESIDE, SECOND_TAG, FURTHEST_TAG = 2.0, 1.0, 5.0
 #: A prefix that hardly any hit has in reach counts as this much further away.
 ODD_PREFIX = 6.0
+#: Tags within this distance of one place relative to their hits are placed alike. Each doubling of those that are
+#: counts as this much nearer. Only this many pairs of a hit and a word on either side are compared.
+SAME_PLACING, PLACED_ALIKE, PAIRS_COMPARED = 0.6, 1.0, 100
 #: A hit goes without a tag rather than add this much to the total distance.
 NO_TAG = 12.0
 #: The sharing out is the best there is to within this distance a hit.
 LEAST_BID = 0.02
 
-#: A word within reach of a hit. `distance` is the mean of those to the box and to its centre, or less than 0 inside.
-_PAIR = np.dtype([("hit", "i8"), ("word", "i8"), ("prefix", "i8"), ("gap", "f8"), ("distance", "f8"), ("cost", "f8")])
+#: A word within reach of a hit. `distance` is the mean of those to the box and to its centre, or less than 0 inside;
+#: `x` and `y` lead from the hit's centre to the word's.
+_PAIR = np.dtype(
+    [
+        ("hit", "i8"),
+        ("word", "i8"),
+        ("prefix", "i8"),
+        ("gap", "f8"),
+        ("distance", "f8"),
+        ("cost", "f8"),
+        ("x", "f8"),
+        ("y", "f8"),
+    ]
+)
 _NONE = -1
 _A, _Z, _ZERO, _NINE, _DASH, _NOT_ASCII = (*b"AZ09-", 128)
 
@@ -74,10 +89,11 @@ def _list_pairs(boxes: Array, texts: Texts, first: int, last: int, height: float
                 continue
             if count < len(pairs):
                 pair = pairs[count]
-                inside = 2 * x0 < words[word, 0] + words[word, 2] < 2 * x1
-                inside &= 2 * y0 < words[word, 1] + words[word, 3] < 2 * y1
+                word_x, word_y = (words[word, 0] + words[word, 2]) / 2, (words[word, 1] + words[word, 3]) / 2
+                inside = x0 < words[word, 0] and words[word, 2] < x1 and y0 < words[word, 1] and words[word, 3] < y1
                 pair.hit, pair.word, pair.prefix, pair.gap = hit, word - first, _prefix(texts, word), gap / unit
                 pair.distance = (gap + _gap(x, y, x, y, words, word)) / (2 * unit) - inside * NO_TAG
+                pair.x, pair.y = (word_x - x) / unit, (word_y - y) / unit
             count += 1
     return count
 
@@ -99,6 +115,16 @@ def _price_prefixes(pairs: Array, hits: int, words: int) -> None:
     for number, pair in enumerate(pairs):
         share = min(reached[kind_of[number]], supplied[kind_of[number]]) / hits
         pair.cost = pair.distance + ODD_PREFIX * (1 - share) if pair.prefix else math.inf
+
+
+@leaf
+def _favour_like_placings(pairs: Array) -> None:
+    for number, pair in enumerate(pairs):
+        alike = 0
+        for at in range(max(0, number - PAIRS_COMPARED), min(len(pairs), number + PAIRS_COMPARED) * (pair.prefix != 0)):
+            other = pairs[at]
+            alike += other.prefix == pair.prefix and max(abs(other.x - pair.x), abs(other.y - pair.y)) < SAME_PLACING
+        pair.cost -= PLACED_ALIKE * math.log2(max(1, alike))
 
 
 @kernel
@@ -137,6 +163,7 @@ def _share_out(boxes: Array, texts: Texts, first: int, last: int) -> Array:
         _list_pairs(boxes, texts, first, last, height, pairs)
     pairs = pairs[:count]
     _price_prefixes(pairs, len(boxes), last - first)
+    _favour_like_placings(pairs)
     winners = _auction(pairs, len(boxes), last - first)
     taken = winners != _NONE
     for number, pair in enumerate(pairs):

@@ -16,7 +16,7 @@ from indexer.reading.pdfium import open_document, paint_page
 from indexer.reading.rendering import A0_PIXELS, LEGIBLE_LETTER, render, usual_letter
 
 #: Pixels. Every line is drawn this wide, whatever its weight, and this much paper is left round the figures.
-PEN, MARGIN = 2.0, 16
+PEN, MARGIN = 2.5, 16
 #: Pixels. The longer side of a plot is at least that of A4 at 300 dpi, and that of a lone symbol is this.
 SHEET_SIDE, SYMBOL_SIDE = 3500, 200
 #: This share of the shapes may be smaller than this many pixels.

@@ -21,7 +21,7 @@ from indexer.arrays import Array
 from indexer.errors import DrawingError
 from indexer.reading.colours import BAND_PIXELS, paint_grey
 from indexer.reading.page import Box, Page, Window, check_size
-from indexer.reading.tiff import GROUP_4, RARE_COMPRESSIONS, Directory, list_pages
+from indexer.reading.tiff import Directory, list_pages
 
 #: Pixels whose sides are in a ratio within this range are made square, as a fax's must be.
 UNEQUAL_SIDES = (1.05, 5.0)
@@ -71,7 +71,7 @@ def _explained(kind: str) -> Iterator[None]:
     except Image.DecompressionBombError:
         raise DrawingError("it is too large for its kind of compression; save it as an LZW TIFF or a PNG") from None
     except (OSError, ValueError, SyntaxError, EOFError, TypeError, KeyError, struct.error) as error:
-        raise DrawingError(f"the {kind} is damaged or cut short ({error})") from None
+        raise DrawingError(f"the {kind} is damaged, cut short or of an unusual kind ({error})") from None
 
 
 def _by_libvips(content: bytes, kind: str, directory: Directory, strict: bool) -> _Raster:
@@ -115,6 +115,7 @@ def _by_pillow(content: bytes, kind: str, directory: Directory) -> _Raster:
 
     def read(window: Window) -> Array:
         band = image.crop(window)
+        band = band.convert("LA") if band.mode == "La" else band  # premultiplied, which converts to nothing else
         if not band.mode.startswith(("I", "F")):
             band = band.convert("RGBA" if band.has_transparency_data else "L" if band.mode in ("1", "L") else "RGB")
         return np.atleast_3d(np.asarray(band))
@@ -159,6 +160,13 @@ def _to_bytes(samples: Array, least: float, most: float) -> Array:
     return cv2.convertScaleAbs(np.nan_to_num(samples.astype(np.float32)) - least, alpha=255 / (most - least or 1))
 
 
+def _with_lighter_rows(grey: Array) -> Array:
+    """Take half a row off a fax's thick lines. One that straddles two of its tall rows has blackened both."""
+    lighter = grey.copy()
+    lighter[1:-1][(grey[:-2] == 255) & (grey[1:-1] == 0) & (grey[2:] == 0)] = 128
+    return lighter
+
+
 class ImageFile:
     """The pages of a raster file."""
 
@@ -171,13 +179,11 @@ class ImageFile:
 
     def _stored(self, directory: Directory) -> tuple[Array, _Raster]:
         content, kind = self._content, self._kind
-        if kind not in ("PNG", "JPEG", "TIFF") or directory.compression in RARE_COMPRESSIONS:
+        if kind not in ("PNG", "JPEG", "TIFF") or directory.rare:
             return _decode(lambda: _by_pillow(content, kind, directory))
         # The decoders of JPEG and Group 4 only warn of lost data, as that of JPEG also does of harmless padding.
         try:
-            return _decode(
-                lambda: _by_libvips(content, kind, directory, kind == "JPEG" or directory.compression == GROUP_4)
-            )
+            return _decode(lambda: _by_libvips(content, kind, directory, kind == "JPEG" or directory.group_4))
         except pyvips.Error as error:
             if kind != "JPEG" or _LOST_JPEG_DATA.search(error.detail):
                 raise
@@ -195,5 +201,7 @@ class ImageFile:
         if across > 0 and down > 0 and UNEQUAL_SIDES[0] < max(across / down, down / across) < UNEQUAL_SIDES[1]:
             zoom_x, zoom_y = max(1.0, down / across), max(1.0, across / down)
             check_size(grey.shape[1] * zoom_x, grey.shape[0] * zoom_y)
+            if zoom_y > 1:
+                grey = _with_lighter_rows(grey)
             grey = cv2.resize(grey, None, fx=zoom_x, fy=zoom_y, interpolation=cv2.INTER_LINEAR)
         return Page(grey, "px", zoom_x, zoom_y).cut(box)

@@ -58,7 +58,8 @@ def _on_one_line(before: tuple[complex, complex], after: tuple[complex, complex]
 
 def read_words(page: pypdfium2.PdfPage, hidden_layers: frozenset[str]) -> Words:
     """Return a page's words, with boxes in its own coordinates."""
-    letters, text, matrix, before = _annotated(page), page.get_textpage(), raw.FS_MATRIX(), (0j, 1 + 0j)
+    letters, text, matrix = _annotated(page), page.get_textpage(), raw.FS_MATRIX()
+    before, run_before = (0j, 1 + 0j), 0
     left, right, bottom, top, x, y = (ctypes.c_double() for _ in range(6))
     for number in range(text.count_chars()):
         code = raw.FPDFText_GetUnicode(text.raw, number)
@@ -67,11 +68,15 @@ def read_words(page: pypdfium2.PdfPage, hidden_layers: frozenset[str]) -> Words:
         raw.FPDFText_GetMatrix(text.raw, number, matrix)
         box, direction = (left.value, bottom.value, right.value, top.value), complex(matrix.a, matrix.b) or 1
         place = complex(x.value, y.value), direction / abs(direction)
-        if not _on_one_line(before, place, max(box[2] - box[0], box[3] - box[1])):
+        drawn = raw.FPDFText_GetTextObject(text.raw, number)
+        # Invisible text lies over strokes or a scan, and is set word by word. Visible text is also cut for kerning.
+        unseen = raw.FPDFTextObj_GetTextRenderMode(drawn) == raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        run = ctypes.addressof(drawn.contents) if unseen else 0
+        if run != run_before or not _on_one_line(before, place, max(box[2] - box[0], box[3] - box[1])):
             letters.append((" ", box))
-        hidden = hidden_layers and hidden_layers & layers_of(raw.FPDFText_GetTextObject(text.raw, number))
+        hidden = hidden_layers and hidden_layers & layers_of(drawn)
         letter = " " if hidden or code > 0x10FFFF else "-" if code == _HYPHEN_AT_LINE_END else chr(code)
         letters.append((letter, box))
-        before = place
+        before, run_before = place, run
     text.close()
     return join_letters([letter for letter, _ in letters], np.array([box for _, box in letters]))

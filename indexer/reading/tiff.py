@@ -5,24 +5,33 @@ import struct
 import warnings
 from typing import NamedTuple
 
-from PIL.TiffImagePlugin import COMPRESSION, EXTRASAMPLES, IMAGELENGTH, IMAGEWIDTH, ImageFileDirectory_v2
+from PIL.ExifTags import Base as Tag
+from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from indexer.errors import DrawingError
 from indexer.reading.page import check_pages
 
-GROUP_4 = 4
+_GROUP_4, _IN_PLANES = 4, 2
 #: Old-style JPEG, LZMA and Zstandard, which Pillow decodes and libvips does not.
-RARE_COMPRESSIONS = (6, 34925, 50000)
+_RARE_COMPRESSIONS = (6, 34925, 50000)
 
-_SUBFILE_TYPE, _THUMBNAIL_OR_MASK = 254, 1 | 4
+_THUMBNAIL_OR_MASK = 1 | 4
 
 
 class Directory(NamedTuple):
     """One image of a TIFF file."""
 
     number: int = 0
-    compression: int = 1
+    group_4: bool = False
+    rare: bool = False  #: stored in a way that libvips refuses or misreads
     spare_channels: bool = False  #: channels after the colours are not opacity
+
+
+def _describe(number: int, tags: ImageFileDirectory_v2) -> Directory:
+    compression, channels = tags.get(Tag.Compression), tags.get(Tag.SamplesPerPixel, 1)
+    planes = tags.get(Tag.PlanarConfiguration) == _IN_PLANES and channels > 1
+    rare = compression in _RARE_COMPRESSIONS or (planes and (channels == 2 or Tag.TileWidth in tags))
+    return Directory(number, compression == _GROUP_4, rare, tags.get(Tag.ExtraSamples) == (0,))
 
 
 def list_pages(content: bytes) -> list[Directory]:
@@ -36,10 +45,10 @@ def list_pages(content: bytes) -> list[Directory]:
             file.seek(tags.next)
             with warnings.catch_warnings(action="ignore"):  # about odd metadata, which does not bear on the pixels
                 tags.load(file)
-                if IMAGEWIDTH not in tags or IMAGELENGTH not in tags or tags.next == tags.offset:
+                if Tag.ImageWidth not in tags or Tag.ImageLength not in tags or tags.next == tags.offset:
                     raise DrawingError(f"the TIFF is damaged or cut short: image {len(seen)} has no whole directory")
-                if not tags.get(_SUBFILE_TYPE, 0) & _THUMBNAIL_OR_MASK:
-                    pages.append(Directory(len(seen) - 1, tags.get(COMPRESSION, 1), tags.get(EXTRASAMPLES) == (0,)))
+                if not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL_OR_MASK:
+                    pages.append(_describe(len(seen) - 1, tags))
     except (SyntaxError, ValueError, TypeError, OverflowError, struct.error) as error:
         raise DrawingError(f"the TIFF's directory is damaged ({error})") from None
     return pages or [Directory()]
