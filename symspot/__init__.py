@@ -9,7 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from indexer.errors import ClusterError, DrawingError, ExampleError, StoreError, SymspotError, UsageError
-from symspot.api import build, compact, connect, spot, verify
+from symspot.api import build, compact, connect, open_library, spot, verify
 
 if TYPE_CHECKING:
     from indexer.pipeline.build import Report
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from retrieval.exports.files import save_export
     from retrieval.hits import Hit, Hits
     from retrieval.learning.teaching import SavedSymbol
+    from retrieval.naming.library import Library, Naming, Relative
     from retrieval.uploads import Region
 
 __all__ = [
@@ -35,8 +36,11 @@ __all__ = [
     "Hit",
     "Hits",
     "Legend",
+    "Library",
+    "Naming",
     "NodeError",
     "Region",
+    "Relative",
     "Report",
     "SavedSymbol",
     "StaleError",
@@ -48,6 +52,7 @@ __all__ = [
     "build",
     "compact",
     "connect",
+    "open_library",
     "save_export",
     "spot",
     "verify",
@@ -61,8 +66,11 @@ _IMPORTED_ON_USE = {
     "Hit": "retrieval.hits",
     "Hits": "retrieval.hits",
     "Legend": "retrieval.counting.legend",
+    "Library": "retrieval.naming.library",
+    "Naming": "retrieval.naming.library",
     "NodeError": "retrieval.errors",
     "Region": "retrieval.uploads",
+    "Relative": "retrieval.naming.library",
     "Report": "indexer.pipeline.build",
     "SavedSymbol": "retrieval.learning.teaching",
     "StaleError": "retrieval.errors",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from retrieval.client import Client
     from retrieval.example import ExampleSource
     from retrieval.hits import Hits
+    from retrieval.naming.library import Library
 
 Location = str | os.PathLike[str]
 
@@ -94,6 +95,17 @@ def connect(
     from retrieval.client import Client
 
     return Client(index, cluster=cluster, token=token, timeout=timeout)
+
+
+def open_library(folder: Location, *, progress: Callable[[int, int], None] = _quietly) -> Library:
+    """Open a folder of models, one symbol a file, to name symbols by and to find their relatives in.
+
+    Files that cannot be used are left out and listed in the library's `skipped`.
+    """
+    from retrieval.naming.folder import read_folder
+    from retrieval.naming.library import Library
+
+    return Library(*read_folder(local_path(folder), progress))
 
 
 def spot(
