@@ -26,7 +26,8 @@ export class Crops {
     const add = (height, items) => (this.rows.push({ top, height, items }), (top += height));
     for (const { heading, items } of sections) {
       add(HEADING, [heading]);
-      for (let at = 0; at < items.length; at += this.columns) add(this.side + CAPTION + GAP, items.slice(at, at + this.columns));
+      for (let at = 0; at < items.length; at += this.columns)
+        add(this.side + CAPTION + GAP, items.slice(at, at + this.columns));
     }
     this.sheet.style.height = `${top}px`;
     this.draw();
@@ -40,7 +41,8 @@ export class Crops {
     for (const { top, items } of this.rows.filter((row) => row.top + row.height > from && row.top < to)) {
       for (const [column, item] of items.entries()) {
         const isHeading = typeof item === "string";
-        const element = before.get(item) ?? this.sheet.appendChild(isHeading ? el("h3", {}, item) : this.makeCard(item));
+        const element =
+          before.get(item) ?? this.sheet.appendChild(isHeading ? el("h3", {}, item) : this.makeCard(item));
         Object.assign(element.style, { top: `${top}px`, left: `${GAP + column * (this.side + GAP)}px` });
         if (!isHeading) {
           element.style.width = `${this.side}px`;
@@ -57,7 +59,8 @@ export class Crops {
     const row = this.rows.find(({ items }) => items.includes(item));
     const { scrollTop, clientHeight } = this.root;
     if (row && centred) this.root.scrollTop = row.top - clientHeight / 2;
-    else if (row) this.root.scrollTop = Math.min(row.top - HEADING, Math.max(scrollTop, row.top + row.height - clientHeight));
+    else if (row)
+      this.root.scrollTop = Math.min(row.top - HEADING, Math.max(scrollTop, row.top + row.height - clientHeight));
     this.draw();
   }
 

@@ -39,7 +39,11 @@ export class Eraser {
 
   paint(stroke) {
     const [x0, y0, x1, y1, radius] = stroke.map((share) => share * Math.max(this.root.width, this.root.height));
-    const pen = Object.assign(this.root.getContext("2d"), { strokeStyle: "white", lineCap: "round", lineWidth: 2 * radius });
+    const pen = Object.assign(this.root.getContext("2d"), {
+      strokeStyle: "white",
+      lineCap: "round",
+      lineWidth: 2 * radius,
+    });
     pen.stroke(new Path2D(`M${x0} ${y0}L${x1} ${y1}`));
   }
 }

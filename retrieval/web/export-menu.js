@@ -27,7 +27,8 @@ function saveDecisions(review) {
 
 async function loadDecisions(review, file) {
   const saved = await new Response(file).json().catch(() => null);
-  if (!Array.isArray(saved?.decisions)) throw new Error(`${file.name} holds no decisions; choose a file from “Save decisions”.`);
+  if (!Array.isArray(saved?.decisions))
+    throw new Error(`${file.name} holds no decisions; choose a file from “Save decisions”.`);
   await review.apply(saved.decisions);
   if (typeof saved.threshold === "number") review.threshold = saved.threshold;
 }
@@ -46,7 +47,9 @@ export function exportMenu(reviewOf, onLoad) {
     el(
       "div",
       {},
-      Object.entries(FORMS).map(([form, label]) => entry(label, (review) => attempt("Exporting…", () => save(review, form)))),
+      Object.entries(FORMS).map(([form, label]) =>
+        entry(label, (review) => attempt("Exporting…", () => save(review, form))),
+      ),
       el("hr"),
       entry("Save decisions", saveDecisions),
       entry("Load decisions…", load),

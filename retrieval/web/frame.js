@@ -40,8 +40,16 @@ export const pageKey = ({ drawing, page }) => `${page} ${drawing}`;
 
 /** Carry out an operation, on the newest commit or on the given one. */
 export async function call(operation, args = {}, commit = null, signal = null) {
-  const request = { signal, method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(args) };
-  const url = new URL(`api/${operation}${commit == null ? "" : `?commit=${commit}`}`, location.origin + location.pathname);
+  const request = {
+    signal,
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(args),
+  };
+  const url = new URL(
+    `api/${operation}${commit == null ? "" : `?commit=${commit}`}`,
+    location.origin + location.pathname,
+  );
   const response = await fetch(url, request).catch(() => {
     throw new Error("The node cannot be reached. Check that “symspot serve” is running, then try again.");
   });
@@ -139,7 +147,9 @@ export function onFiles(root, handle) {
 export function onKeys(root, actions) {
   document.addEventListener("keydown", (event) => {
     const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const field = event.key.startsWith("Arrow") ? "input, select, textarea" : "input:not([type=range]), select, textarea";
+    const field = event.key.startsWith("Arrow")
+      ? "input, select, textarea"
+      : "input:not([type=range]), select, textarea";
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     if (!isVisible(root) || event.target.matches(field)) return;
     event.preventDefault();
@@ -203,8 +213,14 @@ export async function start() {
   const holdings = `${counted(pages, "page")} of ${counted(drawings, "drawing")}, indexed ${created.slice(0, 10)}`;
   fill(document.getElementById("holdings"), holdings);
   views.sort((one, other) => one.order - other.order);
-  fill(document.querySelector("nav"), views.map((view) => view.tab));
-  fill(document.querySelector("main"), views.map((view) => view.root));
+  fill(
+    document.querySelector("nav"),
+    views.map((view) => view.tab),
+  );
+  fill(
+    document.querySelector("main"),
+    views.map((view) => view.root),
+  );
   addEventListener("popstate", followLink);
   followLink();
 }

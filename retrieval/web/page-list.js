@@ -7,9 +7,22 @@ const BATCH = 200;
 
 export class PageList {
   constructor(onOpen) {
-    Object.assign(this, { onOpen, places: [], total: 0, tallied: null, counts: new Map(), limit: BATCH, openKey: null });
+    Object.assign(this, {
+      onOpen,
+      places: [],
+      total: 0,
+      tallied: null,
+      counts: new Map(),
+      limit: BATCH,
+      openKey: null,
+    });
     const again = () => ((this.limit = BATCH), this.load());
-    this.filter = el("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter pages", oninput: again });
+    this.filter = el("input", {
+      type: "search",
+      placeholder: "Filter by name",
+      "aria-label": "Filter pages",
+      oninput: again,
+    });
     this.onlyHits = el("input", { type: "checkbox", checked: true, onchange: again });
     this.choice = el("label", { class: "muted", hidden: true }, this.onlyHits, " with hits");
     this.list = el("div", { class: "list" });
@@ -33,7 +46,9 @@ export class PageList {
       const fitting = this.tallied.filter(({ drawing }) => drawing.toLowerCase().includes(containing.toLowerCase()));
       Object.assign(this, { total: fitting.length, places: fitting.slice(0, this.limit) });
     } else {
-      const listed = await call("list_pages", { containing, count: this.limit }).catch((error) => complain(error.message));
+      const listed = await call("list_pages", { containing, count: this.limit }).catch((error) =>
+        complain(error.message),
+      );
       if (!listed || ticket !== this.ticket) return;
       Object.assign(this, { total: listed.total, places: listed.pages.map(([drawing, page]) => ({ drawing, page })) });
     }
@@ -62,7 +77,11 @@ export class PageList {
     const row = (place) =>
       el(
         "button",
-        { title: pageName(place), "aria-current": pageKey(place) === this.openKey && "true", onclick: () => this.onOpen(place) },
+        {
+          title: pageName(place),
+          "aria-current": pageKey(place) === this.openKey && "true",
+          onclick: () => this.onOpen(place),
+        },
         el("span", {}, el("bdi", {}, pageName(place))),
         this.counts.has(pageKey(place)) && el("b", {}, this.counts.get(pageKey(place)).toLocaleString("en")),
       );
@@ -70,7 +89,8 @@ export class PageList {
     fill(
       this.list,
       this.places.map(row),
-      left > 0 && el("button", { class: "muted", onclick: () => this.more() }, `Show more (${counted(left, "page")} left)`),
+      left > 0 &&
+        el("button", { class: "muted", onclick: () => this.more() }, `Show more (${counted(left, "page")} left)`),
       !this.total && el("p", { class: "muted" }, this.filter.value ? "No page has such a name." : "No page has a hit."),
     );
   }

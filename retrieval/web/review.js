@@ -73,7 +73,9 @@ export class Review {
   }
 
   /** Give decisions to the hits that they are about. */
-  async apply(decisions) {
+  async apply(given) {
+    const placeOf = ({ query, drawing, page, box }) => JSON.stringify([query, drawing, page, box]);
+    const decisions = [...new Map([...this.unplaced, ...given].map((each) => [placeOf(each), each])).values()];
     if (!decisions.length) return;
     const unplaced = new Set(decisions);
     for (const [symbol, hits] of this.results.entries()) {
@@ -85,7 +87,7 @@ export class Review {
         unplaced.delete(own[at]);
       }
     }
-    this.unplaced.push(...unplaced);
+    this.unplaced = [...unplaced];
     this.store();
   }
 

@@ -39,16 +39,25 @@ class Search {
     this.eraser = new Eraser((strokes) => this.erase([...(this.example.erase ?? []), ...strokes]));
     this.picture = el("div", { class: "dropzone example" }, "No example yet");
     this.warnings = el("div", { class: "warnings" });
-    const useFile = ([file]) => file && attempt("Reading…", () => upload(file)).then((given) => given && this.run(given));
+    const useFile = ([file]) =>
+      file && attempt("Reading…", () => upload(file)).then((given) => given && this.run(given));
     this.restore = el("button", { hidden: true, onclick: () => this.erase([]) }, "Undo erasing");
     this.bench.panel.append(
-      el("div", { class: "row" }, el("h2", {}, "Example"), this.restore, el("button", { onclick: () => chooseFiles().then(useFile) }, "File…")),
+      el(
+        "div",
+        { class: "row" },
+        el("h2", {}, "Example"),
+        this.restore,
+        el("button", { onclick: () => chooseFiles().then(useFile) }, "File…"),
+      ),
       this.picture,
       this.warnings,
       el(
         "div",
         { class: "fields" },
-        Object.entries({ name: "Name", text: "Text", under: "Under" }).map(([name, label]) => el("label", {}, el("span", {}, label), this.fields[name])),
+        Object.entries({ name: "Name", text: "Text", under: "Under" }).map(([name, label]) =>
+          el("label", {}, el("span", {}, label), this.fields[name]),
+        ),
       ),
       ...tools.map((make) => make(this)),
     );
@@ -115,16 +124,25 @@ class Search {
       if (signal.aborted) return;
       if (hits instanceof Error) {
         const retry = el("button", { onclick: () => this.run(example, { keepDecisions: true }) }, "Try again");
-        return this.bench.clear(el("h2", {}, "The search failed"), el("p", { class: "failure", role: "alert" }, hits.message), retry);
+        return this.bench.clear(
+          el("h2", {}, "The search failed"),
+          el("p", { class: "failure", role: "alert" }, hits.message),
+          retry,
+        );
       }
       this.query = hits.query;
-      const warnings = isShareable ? hits.warnings : [...hits.warnings, "This file is too large for a link; send it along."];
-      fill(this.warnings, warnings.map((warning) => el("p", {}, warning)));
+      const warnings = isShareable
+        ? hits.warnings
+        : [...hits.warnings, "This file is too large for a link; send it along."];
+      fill(
+        this.warnings,
+        warnings.map((warning) => el("p", {}, warning)),
+      );
       const key = fingerprint(JSON.stringify({ ...example, erase: undefined }));
       await this.bench.show([hits], { key, decisions, threshold, words });
       this.rename();
       this.remember();
-      if (!example.drawing && hits.hits.length) this.bench.reveal({ ...hits.hits[0], box: null });
+      if (!example.drawing && !keepDecisions && hits.hits.length) this.bench.reveal({ ...hits.hits[0], box: null });
     });
     this.announce();
   }

@@ -22,7 +22,12 @@ export class Viewer {
     const bar = el(
       "div",
       { class: "toolbar" },
-      el("span", { class: "joined" }, tool("‹", "Previous page (Page Up)", () => onTurn(-1)), tool("›", "Next page (Page Down)", () => onTurn(1))),
+      el(
+        "span",
+        { class: "joined" },
+        tool("‹", "Previous page (Page Up)", () => onTurn(-1)),
+        tool("›", "Next page (Page Down)", () => onTurn(1)),
+      ),
       this.title,
       el("span", { class: "joined" }, this.boxTool, this.moveTool),
       el(
@@ -98,7 +103,8 @@ export class Viewer {
     listen("pointermove", (move) => {
       if (!move.isPrimary) return end(); // a second finger: a pinch
       if (isBox) band.setBounds([corner, this.map.mouseEventToLatLng(move)]).addTo(this.map);
-      else if (down.button) this.map.panBy([last.clientX - move.clientX, last.clientY - move.clientY], { animate: false });
+      else if (down.button)
+        this.map.panBy([last.clientX - move.clientX, last.clientY - move.clientY], { animate: false });
       last = move;
     });
     listen("pointercancel", end);
@@ -128,7 +134,13 @@ export class Viewer {
     this.paper.clearLayers();
     this.marks.clearLayers();
     if (isOther) this.fit(false);
-    const tiles = L.tileLayer("", { ...ZOOMS, tileSize: TILE, maxNativeZoom: 0, bounds: this.bounds, updateWhenZooming: false });
+    const tiles = L.tileLayer("", {
+      ...ZOOMS,
+      tileSize: TILE,
+      maxNativeZoom: 0,
+      bounds: this.bounds,
+      updateWhenZooming: false,
+    });
     const shown = commit ?? node.commit;
     tiles.getTileUrl = ({ x, y, z }) => pictureUrl("tile", { drawing, page, level: 0 - z, x, y }, shown);
     tiles.once("tileerror", () => explainPictures(shown));
@@ -156,7 +168,12 @@ export class Viewer {
       const bounds = this.toMap(box);
       this.marks.addLayer(L.rectangle(bounds, { weight: 2, fillOpacity: 0.16, interactive: false, ...style }));
       const tip = { permanent: true, direction: "top" };
-      if (label) this.marks.addLayer(L.tooltip(tip).setLatLng([bounds.getSouth(), bounds.getCenter().lng]).setContent(el("span", {}, label)));
+      if (label)
+        this.marks.addLayer(
+          L.tooltip(tip)
+            .setLatLng([bounds.getSouth(), bounds.getCenter().lng])
+            .setContent(el("span", {}, label)),
+        );
     }
   }
 }

@@ -2,7 +2,20 @@
 
 import { Crops } from "./crops.js";
 import { exportMenu } from "./export-menu.js";
-import { attempt, colour, complain, counted, cropUrl, el, explainPictures, fill, node, onKeys, pageKey, pageName } from "./frame.js";
+import {
+  attempt,
+  colour,
+  complain,
+  counted,
+  cropUrl,
+  el,
+  explainPictures,
+  fill,
+  node,
+  onKeys,
+  pageKey,
+  pageName,
+} from "./frame.js";
 import { PageList } from "./page-list.js";
 import { Review } from "./review.js";
 import { Viewer } from "./viewer.js";
@@ -29,7 +42,12 @@ export class Workbench {
     this.results = el("div", { class: "results" });
     this.results.append(this.makeControls(), this.crops.root, this.makeKeys());
     root.classList.add("workbench");
-    fill(root, el("aside", {}, this.panel, this.pages.root), this.viewer.root, el("aside", {}, this.message, this.results));
+    fill(
+      root,
+      el("aside", {}, this.panel, this.pages.root),
+      this.viewer.root,
+      el("aside", {}, this.message, this.results),
+    );
     this.clear();
     this.pages.load().then(() => this.viewer.wanted || (this.pages.places[0] && this.reveal(this.pages.places[0])));
   }
@@ -53,13 +71,21 @@ export class Workbench {
     const threshold = el("label", { class: "row" }, "Threshold", this.slider, this.level);
     const toNearMisses = () => {
       const first = this.crops.sections[1].items[0];
+      this.doubts.blur();
       this.select(first);
       this.crops.scrollTo(first, { centred: true });
     };
     this.doubts = el("button", { class: "link", title: "Go to where the hits end", onclick: toNearMisses });
     this.decided = el("span", { class: "muted" });
     const progress = el("div", { class: "row progress" }, this.doubts, this.decided);
-    return el("div", { class: "stack controls" }, el("div", { class: "row" }, this.total, menu), threshold, progress, this.groups);
+    return el(
+      "div",
+      { class: "stack controls" },
+      el("div", { class: "row" }, this.total, menu),
+      threshold,
+      progress,
+      this.groups,
+    );
   }
 
   makeKeys() {
@@ -80,7 +106,12 @@ export class Workbench {
       button("R", "Reject", decide(false)),
       button("U", "Undo", () => this.undo()),
     ];
-    return el("div", { class: "row keys" }, buttons, el("span", { class: "muted", title: "The arrow keys move from hit to hit" }, "← →"));
+    return el(
+      "div",
+      { class: "row keys" },
+      buttons,
+      el("span", { class: "muted", title: "The arrow keys move from hit to hit" }, "← →"),
+    );
   }
 
   /** Drop the hits, and say why there are none; by default the hint. */
@@ -106,7 +137,11 @@ export class Workbench {
     this.results.hidden = false;
     this.crops.root.scrollTop = 0;
     this.update();
-    if (this.viewer.facts) this.viewer.open(this.viewer.facts, review.commit).then(() => this.markPage(), () => {});
+    if (this.viewer.facts)
+      this.viewer.open(this.viewer.facts, review.commit).then(
+        () => this.markPage(),
+        () => {},
+      );
     await review.apply([...review.stored(), ...decisions]);
     if (review === this.review) this.update();
   }
@@ -208,7 +243,13 @@ export class Workbench {
       const pressed = this.only?.name === name;
       const onclick = () => ((this.only = pressed ? null : { name, fits }), this.update());
       const attributes = { class: "chip", "aria-pressed": String(pressed), title: "Show only these", onclick };
-      return el("button", attributes, swatch && el("i", { style: { background: swatch } }), el("b", {}, `${count}`), label);
+      return el(
+        "button",
+        attributes,
+        swatch && el("i", { style: { background: swatch } }),
+        el("b", {}, `${count}`),
+        label,
+      );
     };
     const { results } = this.review;
     const bySymbol = this.review.tally((item) => item.symbol);
@@ -217,10 +258,18 @@ export class Workbench {
     );
     const byText = [...this.review.tally(wordOf)].sort((one, other) => other[1] - one[1]);
     const texts = results.length === 1 && byText.some(([word, count]) => word && count > 1) ? byText : [];
-    const chips = texts.slice(0, MOST_GROUPS).map(([word, count]) => chip(word, word || "no text", count, (item) => wordOf(item) === word));
+    const chips = texts
+      .slice(0, MOST_GROUPS)
+      .map(([word, count]) => chip(word, word || "no text", count, (item) => wordOf(item) === word));
     const rest = texts.length - chips.length;
-    if (![...results.keys(), ...texts.slice(0, MOST_GROUPS).map(([word]) => word)].includes(this.only?.name)) this.only = null;
-    fill(this.groups, results.length > 1 && symbols, chips, rest > 0 && el("span", { class: "muted" }, `and ${counted(rest, "other text")}`));
+    if (![...results.keys(), ...texts.slice(0, MOST_GROUPS).map(([word]) => word)].includes(this.only?.name))
+      this.only = null;
+    fill(
+      this.groups,
+      results.length > 1 && symbols,
+      chips,
+      rest > 0 && el("span", { class: "muted" }, `and ${counted(rest, "other text")}`),
+    );
   }
 
   update() {
@@ -232,18 +281,27 @@ export class Workbench {
     this.slider.value = review.threshold ?? node.thresholds.accepted;
     this.level.value = Number(this.slider.value).toFixed(2);
     const places = [...new Map(review.items.map((item) => [pageKey(item), item]))].filter(([key]) => counts.has(key));
-    const byName = (one, other) => (one.drawing === other.drawing ? one.page - other.page : one.drawing < other.drawing ? -1 : 1);
+    const byName = (one, other) =>
+      one.drawing === other.drawing ? one.page - other.page : one.drawing < other.drawing ? -1 : 1;
     this.pages.tally(counts, places.map(([, { drawing, page }]) => ({ drawing, page })).sort(byName));
     this.showGroups();
     const shown = this.only ? review.items.filter(this.only.fits) : review.items;
     const [above, below] = [true, false].map((side) => shown.filter((item) => review.passes(item) === side));
     const sections = [
-      { heading: above.length ? "Best first" : "Lower the threshold, or try a cleaner example", items: above },
+      {
+        heading: above.length
+          ? "Best first"
+          : `${below.length ? "Lower the threshold" : "Widen the search"}, or try a cleaner example`,
+        items: above,
+      },
       below.length && { heading: "Near misses count only if you accept them", items: below },
     ];
     const decided = (decision) => review.items.filter((item) => item.decision === decision).length;
     fill(this.doubts, `${counted(below.length, "near miss")} ↓`).hidden = !below.length;
-    fill(this.decided, decided(null) < review.items.length && `You accepted ${decided(true)}, rejected ${decided(false)}`);
+    fill(
+      this.decided,
+      decided(null) < review.items.length && `You accepted ${decided(true)}, rejected ${decided(false)}`,
+    );
     this.crops.show(sections.filter(Boolean));
     this.markPage();
   }

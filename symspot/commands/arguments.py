@@ -1,5 +1,6 @@
-"""The arguments and options that several commands take, and how a command ends."""
+"""The arguments and options that several commands take, and how a command starts and ends."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +9,7 @@ import typer
 
 from indexer.errors import UsageError
 from symspot.formats import Format
-from symspot.terminal import say
+from symspot.terminal import announce_compiling, say
 
 if TYPE_CHECKING:
     from indexer.reading.archive import Skipped
@@ -92,6 +93,29 @@ def narrowing(
         "under": under,
         "text": text,
     }
+
+
+class _WithoutPandas:
+    @staticmethod
+    def find_spec(name: str, *_: Any, **__: Any) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def start_searching() -> None:
+    """Prepare this process for a search.
+
+    pyarrow imports pandas, if it is installed, when it makes its first array. That takes longer than most searches,
+    and no command needs it, so pyarrow is left to find it missing.
+    """
+    import pyarrow as pa
+
+    announce_compiling()
+    sys.meta_path.insert(0, _WithoutPandas)
+    try:
+        pa.array([])
+    finally:
+        sys.meta_path.remove(_WithoutPandas)
 
 
 def finish(skipped: Sequence["Skipped"]) -> None:

@@ -29,9 +29,10 @@ from symspot.commands.arguments import (
     finish,
     narrowing,
     numbers,
+    start_searching,
 )
 from symspot.formats import Format, write_hits
-from symspot.terminal import announce_compiling, counted, progress_bar, say
+from symspot.terminal import counted, progress_bar, say
 
 if TYPE_CHECKING:
     from retrieval.hits import Hits
@@ -92,7 +93,7 @@ class _Output:
         self.options: dict[str, Any] = options | (
             {"near_misses": True} if self._decisions or self._threshold is not None else {}
         )
-        announce_compiling()
+        start_searching()
 
     def show(self, results: Sequence["Hits"]) -> None:
         from retrieval.exports.files import save_export

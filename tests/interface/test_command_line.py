@@ -115,6 +115,14 @@ def test_a_mistake_gets_one_clear_line(demo, tmp_path, words, status, message):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_search_loads_nothing_that_it_does_not_need(demo):
+    command = [sys.executable, "-X", "importtime", "-m", "symspot", "search", demo.index, demo.valve]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numba" in loaded
+    assert not loaded & {"pandas.core", "httpx", "fastapi", "distributed", "reportlab", "sklearn"}
+
+
 def test_help_has_examples_and_loads_nothing_heavy():
     program = "import sys, symspot.cli; print(sorted({'numpy', 'numba', 'dask', 'cv2'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
