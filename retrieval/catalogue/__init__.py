@@ -1,0 +1,1 @@
+"""What recurs in a collection, with no example given: the families of a folder and the symbols of an index."""

@@ -1,0 +1,16 @@
+"""The operations behind the page's catalogue."""
+
+from typing import Any
+
+from retrieval.catalogue.archive import page_picture, recurring_symbols
+from retrieval.catalogue.folder import catalogue_files
+from retrieval.snapshot import Snapshot
+from retrieval.uploads import Upload
+
+
+def shape_families(snapshot: Snapshot, files: list[Upload], linkage: str = "average") -> dict[str, Any]:
+    """Catalogue the closed shapes of some SVG, DXF and PDF files, for the viewer."""
+    return catalogue_files([(file.name, file.content) for file in files], linkage=linkage).to_view()
+
+
+OPERATIONS = [recurring_symbols, page_picture, shape_families]
