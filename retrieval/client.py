@@ -169,7 +169,7 @@ class Client:
 
     def learn(
         self,
-        examples: "Shown | list[Shown]",
+        examples: "Shown | list[Any]",
         *,
         accept: Iterable[Hit | Region] = (),
         reject: Iterable[Hit | Region] = (),
