@@ -41,7 +41,9 @@ class Region:
 
 def portable(source: ExampleSource | Upload | Region) -> Upload | Region:
     """Read a path, bytes or an array on the user's machine."""
-    if isinstance(source, Upload | Region):
+    if isinstance(source, Upload):  # of a subclass, only these fields can cross the network
+        return Upload(source.name, source.content, source.erase)
+    if isinstance(source, Region):
         return source
     name, content = label_of(source), source.content if isinstance(source, Named) else source
     if isinstance(content, str | os.PathLike):
