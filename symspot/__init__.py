@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from indexer.errors import ClusterError, DrawingError, ExampleError, StoreError, SymspotError, UsageError
 from symspot.api import build, compact, connect, open_library, spot, verify
+from symspot.catalogue import shapes
 
 if TYPE_CHECKING:
     from indexer.pipeline.build import Report
     from indexer.store.verifying import Verdict
+    from retrieval.catalogue.archive import SymbolCatalogue
+    from retrieval.catalogue.folder import ShapeCatalogue
     from retrieval.client import Client
     from retrieval.counting.legend import Area, Entry, Legend
     from retrieval.counting.takeoff import Takeoff
@@ -43,8 +46,10 @@ __all__ = [
     "Relative",
     "Report",
     "SavedSymbol",
+    "ShapeCatalogue",
     "StaleError",
     "StoreError",
+    "SymbolCatalogue",
     "SymspotError",
     "Takeoff",
     "UsageError",
@@ -54,6 +59,7 @@ __all__ = [
     "connect",
     "open_library",
     "save_export",
+    "shapes",
     "spot",
     "verify",
 ]
@@ -73,7 +79,9 @@ _IMPORTED_ON_USE = {
     "Relative": "retrieval.naming.library",
     "Report": "indexer.pipeline.build",
     "SavedSymbol": "retrieval.learning.teaching",
+    "ShapeCatalogue": "retrieval.catalogue.folder",
     "StaleError": "retrieval.errors",
+    "SymbolCatalogue": "retrieval.catalogue.archive",
     "Takeoff": "retrieval.counting.takeoff",
     "Verdict": "indexer.store.verifying",
     "save_export": "retrieval.exports.files",
