@@ -12,12 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.labelled import LEAST_OVERLAP, Truth, examples_of, overlaps, read_truth
+from benchmarks.saved_forms import FORMS
 from indexer.arrays import Array
 from indexer.extraction import extract_drawing
 from indexer.reading.drawings import open_drawing
 from indexer.reading.page import Frame
 from indexer.store.shard import Shard, make_shard
-from indexer.synthetic.saved_forms import FORMS
 from retrieval.example import Example, load_example
 from retrieval.options import Options
 from retrieval.reporting import collect_hits

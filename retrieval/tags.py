@@ -22,8 +22,8 @@ ODD_PREFIX = 6.0
 #: Tags within this distance of one place relative to their hits are placed alike. Each doubling of those that are
 #: counts as this much nearer. Only this many pairs of a hit and a word on either side are compared.
 SAME_PLACING, PLACED_ALIKE, PAIRS_COMPARED = 0.6, 1.0, 100
-#: A hit goes without a tag rather than add this much to the total distance.
-NO_TAG = 12.0
+#: A hit takes no tag that counts as further than the first, nor one that adds the second to the total distance.
+UNLIKELY_TAG, NO_TAG = 7.0, 30.0
 #: The sharing out is the best there is to within this distance a hit.
 LEAST_BID = 0.02
 
@@ -125,6 +125,8 @@ def _favour_like_placings(pairs: Array) -> None:
             other = pairs[at]
             alike += other.prefix == pair.prefix and max(abs(other.x - pair.x), abs(other.y - pair.y)) < SAME_PLACING
         pair.cost -= PLACED_ALIKE * math.log2(max(1, alike))
+        if pair.cost > UNLIKELY_TAG:
+            pair.cost = math.inf
 
 
 @kernel

@@ -21,6 +21,10 @@ WHITE_INK, MOST_COVER = 235, 0.4
 def _on_paper(pixels: Array) -> Array:
     """Lay a picture whose last channel is opacity on white."""
     *colours, alpha = cv2.split(pixels)
+    if alpha.min() == 255:
+        return cv2.merge(colours)
+    if not any(map(cv2.countNonZero, colours)):
+        return cv2.bitwise_not(alpha)
     laid = cv2.merge([255 - cv2.multiply(255 - colour, alpha, scale=1 / 255) for colour in colours])
     if cv2.mean(alpha)[0] < 255 * MOST_COVER and laid.min() > WHITE_INK:
         return cv2.bitwise_not(alpha)

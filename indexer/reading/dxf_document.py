@@ -11,10 +11,12 @@ from typing import Any
 
 from ezdxf import recover
 from ezdxf.document import Drawing as Document
+from ezdxf.lldxf.encoding import decode_dxf_unicode
 from ezdxf.lldxf.tagger import binary_tags_loader
 
 from indexer.errors import DrawingError
 from indexer.reading.page import DEEPEST_NESTING
+from indexer.reading.words import plain_text
 
 #: Entities, with each reference to a block counted as what it shows. A detailed plant has some 100,000.
 MOST_ENTITIES = 2_000_000
@@ -70,9 +72,12 @@ def read_document(content: bytes) -> Document:
             document = Document.load(binary_tags_loader(content))
             document.audit()
         else:
-            document = recover.read(io.BytesIO(re.sub(rb"\r+\n?", b"\n", content.lstrip())))[0]
+            document = recover.read(io.BytesIO(re.sub(rb"\r\r?\n|\r", b"\n", content.lstrip())))[0]
         for reference in document.entitydb.query("INSERT[zscale==0]"):  # as LibreCAD writes; ezdxf divides by it
             reference.dxf.zscale = 1
+        for text in document.entitydb.query("TEXT ATTRIB MTEXT"):  # ezdxf would lay escapes out letter by letter
+            holder: Any = text if text.dxftype() == "MTEXT" else text.dxf
+            holder.text = decode_dxf_unicode(holder.text)
         _check_expansion(document)
     return document
 
@@ -80,15 +85,17 @@ def read_document(content: bytes) -> Document:
 def block_as_drawing(content: bytes, name: str) -> bytes:
     """Return a DXF that shows just one block of another, at its own size."""
     document = read_document(content)
-    if name not in document.blocks:
-        names = sorted(block.name for block in document.blocks if not block.name.startswith(("*", "_")))
+    spelt = {plain_text(decode_dxf_unicode(block.name)): block.name for block in document.blocks}
+    block = next((spelt[other] for other in spelt if other.casefold() == plain_text(name).casefold()), None)
+    if block is None:
+        names = sorted(other for other in spelt if not other.startswith(("*", "_")))
         alike = [other for other in names if name.casefold() in other.casefold()] or names
         listed = ", ".join(alike[:NAMES_LISTED]) + (", ..." if len(alike) > NAMES_LISTED else "")
         raise DrawingError(f"it has no block {name!r}; " + (f"it has {listed}" if names else "give a box instead"))
     with explained():
         for layout in document.layouts:
             layout.delete_all_entities()
-        document.modelspace().add_blockref(name, (0, 0), {"layer": "SYMSPOT-EXAMPLE"})
+        document.modelspace().add_blockref(block, (0, 0), {"layer": "SYMSPOT-EXAMPLE"})
         text = io.StringIO()
         document.write(text)
         return document.encode(text.getvalue())

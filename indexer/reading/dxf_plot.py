@@ -23,7 +23,7 @@ SHEET_SIDE, SYMBOL_SIDE = 3500, 200
 SMALL_SHARE, SMALL_SHAPE = 0.25, 8.0
 #: Pixels. Small shapes enlarge a plot up to A0, but no further; the usual shape or letter does so up to this.
 MOST_PLOTTED = 400e6
-#: Figures are apart if the gap is this many times the size of each side, and this many times that of the usual shape.
+#: Figures are apart if the gap is this many times the lesser side's size, and this many times the usual shape's.
 FAR_APART, FAR_IN_SHAPES = 3.0, 300.0
 
 
@@ -44,18 +44,23 @@ def _round_all(boxes: Array) -> Array:
 
 
 def _split(boxes: Array, least_gap: float) -> Array | None:
-    """Return a mask of the boxes on one side of a gap that dwarfs both sides, or of a line that dwarfs the rest."""
+    """Return a mask of the boxes on one side of a gap that dwarfs a side, or of the lines that dwarf the rest."""
+    sides = _sides(boxes)
+
+    def extent(chosen: Array) -> float:
+        chosen = chosen & (sides <= least_gap)
+        return float(_sides(_round_all(boxes[chosen]))) if chosen.any() else 0.0
+
     for axis in (0, 1):
         order = np.argsort(boxes[:, axis], kind="stable")
         gaps = boxes[order[1:], axis] - np.maximum.accumulate(boxes[order[:-1], axis + 2])
         before = np.isin(np.arange(len(boxes)), order[: gaps.argmax() + 1])
-        smaller, larger = sorted(float(_sides(_round_all(boxes[side]))) for side in (before, ~before))
-        # Several strays lie in several directions, so a side may yet be as large as the gap.
-        if gaps.max() > max(least_gap, FAR_APART * (larger if smaller > least_gap else smaller), larger / 2):
+        smaller, larger = sorted((extent(before), extent(~before)))
+        # Strays lie in all directions, so the larger side may yet exceed the gap.
+        if gaps.max() > max(least_gap, FAR_APART * smaller, larger / FAR_APART):
             return before
-    longest = np.arange(len(boxes)) == _sides(boxes).argmax()
-    rest = float(_sides(_round_all(boxes[~longest])))
-    return longest if _sides(boxes).max() > max(least_gap, FAR_APART**2 * rest) else None
+    long = sides > max(least_gap, FAR_APART**2 * extent(sides >= 0))
+    return long if long.any() and not long.all() else None
 
 
 def plots_of(figures: list[Figure], words: Words) -> list[Plot]:

@@ -5,6 +5,7 @@ reports damage that Pillow and OpenCV decode into wrong pixels. Pillow decodes w
 """
 
 import io
+import logging
 import re
 import struct
 import warnings
@@ -34,10 +35,12 @@ _SIGNATURES = {
     "WebP": rb"RIFF....WEBP",
     "JPEG 2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
 }
-_LOST_JPEG_DATA = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
 _ORIENTATION = 0x0112
 #: By EXIF orientation: whether the axes are swapped, and then OpenCV's code of the flip.
 _UPRIGHT = {2: (False, 1), 3: (False, -1), 4: (False, 0), 5: (True, None), 6: (True, 1), 7: (True, -1), 8: (True, 0)}
+
+
+logging.getLogger("pyvips").addHandler(logging.NullHandler())  # or it prints what errors say anyway
 
 
 class _Raster(NamedTuple):
@@ -96,6 +99,17 @@ def _by_libvips(content: bytes, kind: str, directory: Directory, strict: bool) -
 
     orientation = image.get("orientation") if image.get_typeof("orientation") else 1
     return _Raster(image.width, image.height, read, orientation, (image.xres, image.yres), cmyk)
+
+
+def _has_plain_header(jpeg: bytes) -> bool:
+    """Say whether a JPEG starts without a warning. Those about its header, such as of padding, are harmless."""
+    try:
+        raster = _by_libvips(jpeg, "JPEG", Directory(), strict=True)
+        check_size(raster.width, raster.height)
+        raster.read((0, 0, raster.width, 1))
+    except pyvips.Error:
+        return False
+    return True
 
 
 def _by_pillow(content: bytes, kind: str, directory: Directory) -> _Raster:
@@ -181,13 +195,9 @@ class ImageFile:
         content, kind = self._content, self._kind
         if kind not in ("PNG", "JPEG", "TIFF") or directory.rare:
             return _decode(lambda: _by_pillow(content, kind, directory))
-        # The decoders of JPEG and Group 4 only warn of lost data, as that of JPEG also does of harmless padding.
-        try:
-            return _decode(lambda: _by_libvips(content, kind, directory, kind == "JPEG" or directory.group_4))
-        except pyvips.Error as error:
-            if kind != "JPEG" or _LOST_JPEG_DATA.search(error.detail):
-                raise
-        return _decode(lambda: _by_libvips(content, kind, directory, strict=False))
+        # The decoders of JPEG and Group 4 only warn of lost data.
+        strict = directory.group_4 or (kind == "JPEG" and _has_plain_header(content))
+        return _decode(lambda: _by_libvips(content, kind, directory, strict))
 
     def page(self, index: int, box: Box | None = None) -> Page:
         """Return a page upright and with square pixels."""

@@ -24,6 +24,8 @@ POINTS_PER_INCH = 72
 SCANNED_SHARE = 0.3
 #: Pixels. A smaller image that covers a page is a tint, unless nothing else is drawn.
 SMALLEST_SCAN = 250_000
+#: Pixels. PDFium rounds an image's place outwards, so the least error would stretch a scan by a pixel and blur it.
+IMAGE_INSET = 0.02
 #: The usual pen is judged by about this many of a page's paths.
 PEN_SAMPLES = 200
 
@@ -146,7 +148,9 @@ class PdfFile:
             words = Words(boxes_through(words.boxes, to_viewer(page) * unit), words.texts)
             size = _size_in_pixels(content, width, height, unit, words)
             frame = Frame("pt", size[0] / (width * unit), size[1] / (height * unit))
-            shown = render(partial(paint_page, page, size), size, frame, words, box)
+            shown = render(
+                partial(paint_page, page, size, inset=IMAGE_INSET * bool(content.images)), size, frame, words, box
+            )
             if content.images and not content.paths and np.ptp(shown.grey) == 0:
                 _check_images(content)
         return shown

@@ -41,13 +41,18 @@ def to_viewer(page: pypdfium2.PdfPage) -> Array:
     return np.linalg.solve(corners, [(0, 0), (width, 0), (0, height)]).T
 
 
-def paint_page(page: pypdfium2.PdfPage, size: tuple[int, int], window: Window) -> Array:
-    """Return a window, in RGB, of a page that is drawn at a width and height in pixels."""
+def paint_page(page: pypdfium2.PdfPage, size: tuple[int, int], window: Window, inset: float = 0.0) -> Array:
+    """Return a window, in RGB, of a page that is drawn at a width and height in pixels, less an inset."""
     left, top, right, bottom = window
     pixels = np.full((bottom - top, right - left, 3), 255, np.uint8)
     bitmap = raw.FPDFBitmap_CreateEx(
         right - left, bottom - top, raw.FPDFBitmap_BGR, pixels.ctypes.data, pixels.strides[0]
     )
-    raw.FPDF_RenderPageBitmap(bitmap, page, -left, -top, *size, 0, raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER)
+    zoom_x, zoom_y = (np.array(size) - 2 * inset) / page.get_size()
+    matrix, clip = (
+        raw.FS_MATRIX(zoom_x, 0, 0, zoom_y, inset - left, inset - top),
+        raw.FS_RECTF(0, 0, *pixels.shape[1::-1]),
+    )
+    raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, matrix, clip, raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER)
     raw.FPDFBitmap_Destroy(bitmap)
     return pixels

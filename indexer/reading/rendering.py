@@ -15,8 +15,10 @@ PLOT_DPI = 300
 #: Pixels. The height of small but legible capitals. A sheet whose usual lettering is under SHRUNK_LETTER was
 #: reduced to fit its paper, and its symbols with it.
 LEGIBLE_LETTER, SHRUNK_LETTER = 15.0, 9.0
-#: Pixels. The same for the usual pen of a sheet with no lettering, where it is no hairline of some nominal width.
+#: Pixels. The same for the usual pen of a sheet with no lettering.
 LEGIBLE_PEN, SHRUNK_PEN = 1.8, 0.8
+#: A page is at most this many pens long. A finer pen is a hairline of some nominal width, and tells nothing.
+MOST_PENS = 8000
 #: A page is reduced if its usual pen and lettering are both this many times the legible ones.
 OVERSIZE = 4.0
 #: Fewer words than this say nothing about the scale of a sheet.
@@ -42,7 +44,7 @@ def choose_zoom(plot_zoom: float, width: float, height: float, words: Words, pen
     zoom = plot_zoom
     if letter and letter * zoom < SHRUNK_LETTER:
         zoom = max(zoom, min(LEGIBLE_LETTER / letter, as_a0))
-    elif not letter and 0 < pen * zoom < SHRUNK_PEN:
+    elif not letter and max(width, height) / MOST_PENS < pen < SHRUNK_PEN / zoom:
         zoom = max(zoom, min(LEGIBLE_PEN / pen, as_a2))
     elif wanted and (zoom > OVERSIZE * wanted or width * height * zoom**2 > MOST_PIXELS):
         zoom = min(zoom, max(1.5 * wanted, as_a2))

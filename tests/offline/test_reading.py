@@ -1,99 +1,192 @@
-import io
 import os
+import struct
+import subprocess
+import sys
+import zlib
 
 import numpy as np
-import pypdfium2 as pdfium
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image
 
+from benchmarks.saved_forms import FORMS, saved
+from benchmarks.sketches import WRITERS, grid_of_symbols
 from indexer.errors import DrawingError
+from indexer.extraction import extract_drawing
+from indexer.reading import colours, page
 from indexer.reading.archive import list_archive
 from indexer.reading.drawings import open_drawing
+from indexer.strokes import bands
+from indexer.strokes.ink import dark_on_light, find_ink
 
 MARK = np.full((60, 80), 255, np.uint8)
 MARK[8:24, 8:48] = 0
-
-
-def saved(image, form, **options):
-    file = io.BytesIO()
-    image.save(file, form, **options)
-    return file.getvalue()
+NOISE = np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8)
 
 
 def dark(content, index=0):
     return open_drawing(content).page(index).grey < 128
 
 
+def bars(seed):
+    rng = np.random.default_rng(seed)
+    grey = np.full(2 * rng.integers(80, 120, 2), 255, np.uint8)
+    for x, y, length, upright in rng.integers((5, 5, 10, 0), (50, 50, 25, 2), (4, 4)):
+        grey[2 * y : 2 * (y + (length if upright else 4)), 2 * x : 2 * (x + (4 if upright else length))] = 0
+    return grey
+
+
+@pytest.mark.parametrize("form", FORMS)
+@settings(max_examples=5)
+@given(st.integers(0, 10_000))
+def test_every_saved_form_gives_the_same_ink(form, seed):
+    grey = bars(seed)
+    ink = find_ink(dark_on_light(open_drawing(FORMS[form](grey)).page(0).grey))
+    assert ink.shape == grey.shape
+    assert ((ink > 0) != (grey == 0)).sum() <= 0.15 * (grey == 0).sum() * (form in ("fax", "stained paper")) + 8
+
+
+@pytest.mark.parametrize("form", ["JPEG", "TIFF", "PNG", "WEBP"])
 @pytest.mark.parametrize(
-    ("mode", "form"),
-    [
-        ("1", "PNG"),
-        ("L", "PNG"),
-        ("P", "PNG"),
-        ("RGB", "PNG"),
-        ("L", "JPEG"),
-        ("CMYK", "JPEG"),
-        ("1", "TIFF"),
-        ("CMYK", "TIFF"),
-        ("L", "BMP"),
-    ],
+    ("orientation", "stored"),
+    list(
+        enumerate(
+            [
+                MARK,
+                MARK[:, ::-1],
+                MARK[::-1, ::-1],
+                MARK[::-1],
+                MARK.T,
+                MARK.T[::-1],
+                MARK.T[::-1, ::-1],
+                MARK.T[:, ::-1],
+            ],
+            1,
+        )
+    ),
 )
-def test_every_mode_gives_the_same_ink(mode, form):
-    assert (dark(saved(Image.fromarray(MARK).convert(mode), form)) == (MARK == 0)).all()
-
-
-def test_sixteen_bits_are_not_clipped():
-    assert (dark(saved(Image.fromarray(MARK.astype(np.uint16) * 200 + 3000), "PNG")) == (MARK == 0)).all()
-
-
-def test_black_ink_on_transparency_gets_white_paper():
-    pixels = np.dstack([np.zeros_like(MARK)] * 3 + [255 - MARK])
-    assert (dark(saved(Image.fromarray(pixels), "PNG")) == (MARK == 0)).all()
-
-
-@pytest.mark.parametrize("form", ["JPEG", "TIFF"])
-def test_orientation_is_applied(form):
+def test_orientation_is_applied(form, orientation, stored):
     exif = Image.Exif()
-    exif[0x0112] = 6
-    assert (dark(saved(Image.fromarray(np.rot90(MARK)), form, exif=exif)) == (MARK == 0)).all()
+    exif[0x0112] = orientation
+    assert (dark(saved(stored, form, exif=exif)) == (MARK == 0)).all()
 
 
 def test_a_fax_gets_square_pixels_and_keeps_its_units():
-    page = open_drawing(saved(Image.fromarray(MARK), "TIFF", dpi=(200, 100))).page(0)
-    assert (page.grey.shape, page.zoom_x, page.zoom_y) == ((120, 80), 1, 2)
+    fax = open_drawing(saved(MARK, "TIFF", dpi=(200, 100))).page(0)
+    assert (fax.grey.shape, fax.zoom_x, fax.zoom_y) == ((120, 80), 1, 2)
+
+
+def test_a_highlighter_is_not_ink():
+    rgb = np.full((200, 200, 3), 255, np.uint8)
+    rgb[70:130, :, 2], rgb[99:102] = 0, 0
+    assert (dark(saved(rgb)) == (rgb[..., 0] == 0)).all()
 
 
 @pytest.mark.parametrize("form", ["TIFF", "PDF"])
 def test_every_page_is_read(form):
-    content = saved(Image.fromarray(MARK), form, save_all=True, append_images=[Image.fromarray(255 - MARK)])
+    content = saved(MARK, form, save_all=True, append_images=[Image.fromarray(255 - MARK)])
     assert len(open_drawing(content)) == 2
     assert [round(dark(content, index).mean(), 1) for index in (0, 1)] == [0.1, 0.9]
 
 
-def test_a_pdf_is_read_as_a_viewer_shows_it():
-    document, turned = pdfium.PdfDocument(saved(Image.fromarray(MARK), "PDF")), io.BytesIO()
-    document[0].set_rotation(90)
-    document.save(turned)
-    page = open_drawing(turned.getvalue()).page(0)
-    rows, columns = np.nonzero(page.grey < 128)
-    box = np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1]) / ([page.zoom_x, page.zoom_y] * 2)
-    assert page.unit == "pt"
-    assert box == pytest.approx([36, 8, 52, 48], abs=0.5)
+def test_a_tiff_with_a_scanners_own_tags_is_read():
+    assert (dark(saved(MARK > 0, "TIFF", compression="group4", tiffinfo={50123: "scanner"})) == (MARK == 0)).all()
 
 
-@pytest.mark.parametrize("form", ["PNG", "JPEG", "TIFF", "PDF"])
-def test_a_truncated_file_is_refused(form):
-    content = saved(Image.fromarray(np.random.default_rng(0).integers(0, 256, (200, 200), np.uint8)), form)
+def test_padding_in_a_jpeg_is_no_damage():
+    for marker in (b"\xff\xd9", b"\xff\xdb"):
+        assert (dark(saved(MARK, "JPEG").replace(marker, bytes(40) + marker)) == (MARK == 0)).all()
+
+
+@pytest.mark.parametrize("form", ["PNG", "JPEG", "TIFF", "BMP", "WEBP", "JPEG2000", "PDF", "svg", "dxf"])
+@given(st.floats(0.05, 0.95))
+@settings(max_examples=8)
+def test_a_truncated_file_is_refused(form, share):
+    content = WRITERS[form](grid_of_symbols(1, 1)) if form in WRITERS else saved(NOISE, form)
+    with pytest.raises(DrawingError, match="cut short"):
+        dark(content[: int(len(content) * share)])
+
+
+def test_a_tiff_that_lost_its_last_page_is_refused():
+    content = saved(NOISE, "TIFF", compression="tiff_lzw", save_all=True, append_images=[Image.fromarray(NOISE)])
+    with pytest.raises(DrawingError, match="cut short"):
+        open_drawing(content[: len(content) * 3 // 4])
+
+
+@pytest.mark.parametrize(("form", "options"), [("TIFF", {"compression": "group4"}), ("PNG", {}), ("JPEG", {})])
+def test_a_hole_in_the_data_is_not_decoded_into_wrong_pixels(form, options):
+    content = saved(NOISE > 128 if options else NOISE, form, **options)
     with pytest.raises(DrawingError, match="damaged"):
-        dark(content[: len(content) // 2])
+        dark(content[:2000] + (bytes(500) + content[2500:] if options else content[9000:]))
 
 
-def test_a_page_past_the_limit_is_refused_before_rendering():
-    document, huge = pdfium.PdfDocument.new(), io.BytesIO()
-    document.new_page(14000, 14000)
-    document.save(huge)
-    with pytest.raises(DrawingError, match="past the limit"):
-        dark(huge.getvalue())
+@pytest.mark.parametrize("form", WRITERS)
+@given(st.integers(0, 10_000))
+@settings(max_examples=15)
+def test_any_damage_gives_a_page_or_a_reason(form, seed):
+    content, rng = bytearray(WRITERS[form](grid_of_symbols(1, 1))), np.random.default_rng(seed)
+    for at in rng.integers(0, len(content), 3):
+        content[at] = rng.choice(list(b"0123456789-. x\n\0"))
+    try:
+        assert open_drawing(bytes(content)).page(0).grey.dtype == np.uint8
+    except DrawingError as error:
+        assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"", "empty"),
+        (b"AC1032" + bytes(100), "DWG.*dwg2dxf"),
+        (b"<html><body>Not found</body></html>", "<html>, not an SVG"),
+        (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
+        (b"Dear Sir", "not a PNG"),
+    ],
+)
+def test_what_is_no_drawing_is_named(content, reason):
+    with pytest.raises(DrawingError, match=reason):
+        open_drawing(content)
+
+
+def test_a_wrong_extension_does_not_matter(tmp_path):
+    (tmp_path / "plan.DWG").write_bytes(saved(MARK))
+    assert (dark(tmp_path / "plan.DWG") == (MARK == 0)).all()
+
+
+def test_an_image_past_the_limit_is_refused_by_its_header():
+    header = b"IHDR" + struct.pack(">II5B", 30_000, 30_000, 8, 0, 0, 0, 0)
+    content = saved(MARK)
+    with pytest.raises(DrawingError, match="30000 x 30000 pixels is past the limit"):
+        dark(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
+
+
+@pytest.mark.parametrize("form", ["TIFF", "PDF"])
+def test_too_many_pages_are_refused(form, monkeypatch):
+    monkeypatch.setattr(page, "MOST_PAGES", 2)
+    with pytest.raises(DrawingError, match="limit of 2 pages"):
+        open_drawing(saved(MARK, form, save_all=True, append_images=[Image.fromarray(MARK)] * 2))
+
+
+def test_pillows_own_limit_is_left_alone():
+    check = (
+        "import PIL.Image as I; n = I.MAX_IMAGE_PIXELS; import indexer.reading.drawings; exit(n != I.MAX_IMAGE_PIXELS)"
+    )
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize("form", WRITERS)
+def test_a_page_in_bands_has_the_same_strokes(form, monkeypatch):
+    content = WRITERS[form](grid_of_symbols(2, 4))
+    [whole] = extract_drawing("", content)
+    monkeypatch.setattr(bands, "LARGEST_WHOLE", 0)
+    for module in (bands, colours):
+        monkeypatch.setattr(module, "BAND_PIXELS", whole.sheet.width * (whole.sheet.height * 3 // 8))
+    [banded] = extract_drawing("", content)
+    assert len(banded.segments) == pytest.approx(len(whole.segments), abs=2)
+    assert np.bitwise_count(banded.sheet.tiles).sum() == pytest.approx(
+        np.bitwise_count(whole.sheet.tiles).sum(), rel=0.002
+    )
 
 
 def test_listing_follows_links_once_and_counts_other_files(tmp_path):
