@@ -49,9 +49,8 @@ def main() -> None:
     cv2.setNumThreads(1)
     if huge := parser.parse_args().huge:
         pixels = max(page.sheet.width * page.sheet.height for page in extract_drawing(huge.name, huge.read_bytes()))
-        print(
-            f"{pixels / 1e6:.0f} megapixels, peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9:.2f} GB"
-        )
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        print(f"{pixels / 1e6:.0f} megapixels, peak {peak / 1e9:.2f} GB")
         return
     print("| format | usual, s | ten times, s | ratio |\n|---|---|---|---|")
     for name, write in FORMATS.items():

@@ -158,7 +158,8 @@ def _auction(pairs: Array, hits: int, words: int) -> Array:
 @kernel
 def _share_out(boxes: Array, texts: Texts, first: int, last: int) -> Array:
     """Return the _PAIRs of the hits on one page and the words that belong to them."""
-    height, pairs = _letter_height(texts, first, last), np.empty(16 * len(boxes), _PAIR)
+    height = _letter_height(texts, first, last)
+    pairs: Array = np.empty(16 * len(boxes), _PAIR)
     count = _list_pairs(boxes, texts, first, last, height, pairs)
     if count > len(pairs):
         pairs = np.empty(count, _PAIR)

@@ -60,23 +60,38 @@ def _check_expansion(document: Document) -> None:
         raise DrawingError(f"it is past the limit of {MOST_ENTITIES:,} entities, blocks expanded; split it")
 
 
+def _read_text(content: bytes) -> Document:
+    lines = content.lstrip().replace(b"\r\r\n", b"\n").splitlines()
+    if any(line.startswith(b"SECTION ") for line in lines[:100]):  # every line is padded, not just some text
+        lines = [line.rstrip() for line in lines]
+    content = b"\n".join([*lines, b""])
+    del lines
+    document = recover.read(io.BytesIO(content))[0]
+    if not any(map(len, document.layouts)) and not re.search(rb"ENTITIES\s+0\s+ENDSEC", content):
+        raise DrawingError("the DXF is damaged: none of its entities can be recovered")
+    return document
+
+
 def read_document(content: bytes) -> Document:
     """Return a text or binary DXF, repaired as far as ezdxf can, and of bounded size."""
     with explained():
         if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             # The mark overrules the declared encoding; DXF's own escapes mean the same in any.
-            content = content.decode(json.detect_encoding(content), "replace").encode("ascii", "dxfreplace")
+            text = content.decode(json.detect_encoding(content), "replace")
+            content = re.sub("[\x80-\uffff]", lambda letter: f"\\U+{ord(letter[0]):04X}", text).encode(
+                "ascii", "replace"
+            )
         if not re.search(rb"(EOF|ENDSEC)[\s\0\x1a]*\Z|\n\s*0\s+EOF\s", content[-4096:]):
             raise DrawingError("the DXF is damaged: it is cut short; copy or export it again")
         if content.startswith(_BINARY):
             document = Document.load(binary_tags_loader(content))
             document.audit()
         else:
-            document = recover.read(io.BytesIO(re.sub(rb"\r\r?\n|\r", b"\n", content.lstrip())))[0]
+            document = _read_text(content)
         for reference in document.entitydb.query("INSERT[zscale==0]"):  # as LibreCAD writes; ezdxf divides by it
             reference.dxf.zscale = 1
-        for text in document.entitydb.query("TEXT ATTRIB MTEXT"):  # ezdxf would lay escapes out letter by letter
-            holder: Any = text if text.dxftype() == "MTEXT" else text.dxf
+        for entity in document.entitydb.query("TEXT ATTRIB MTEXT"):  # ezdxf would lay escapes out letter by letter
+            holder: Any = entity if entity.dxftype() == "MTEXT" else entity.dxf
             holder.text = decode_dxf_unicode(holder.text)
         _check_expansion(document)
     return document

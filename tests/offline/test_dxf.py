@@ -39,11 +39,17 @@ def test_versions_encodings_and_line_ends_do_not_matter(version, plain):
         dxf_bytes(document, binary=True),
         content.replace(b"\n", b"\r\n"),
         content.replace(b"\n", b"\r"),
+        content.replace(b"\n", b"  \n"),
         codecs.BOM_UTF8 + text.encode(),
         text.encode("utf-16"),
         b"999\nA comment\n" + text.replace("ü", "\\U+00FC").encode(),
     ):
         assert same(read(other), plain)
+
+
+def test_a_lost_section_is_not_taken_for_an_empty_drawing():
+    with pytest.raises(DrawingError, match="damaged"):
+        read(dxf_bytes(dxf_with(SKETCH)).replace(b"ENTITIES", b"ENT1TIES"))
 
 
 def test_a_declared_code_page_is_heeded():
