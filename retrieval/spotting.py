@@ -12,7 +12,6 @@ from indexer.geometry.sheets import Sheets
 from indexer.reading.archive import Skipped, list_archive
 from indexer.store.shard import Shard, make_shard
 from indexer.vocabulary.postings import Postings
-from retrieval.example import Example
 from retrieval.exhaustive import find_exhaustively
 from retrieval.hits import Hits
 from retrieval.options import Options
@@ -25,14 +24,13 @@ MOST_THREADS = 4
 
 def spot_examples(
     drawings: Path,
-    examples: Sequence[Example | Symbol],
+    symbols: Sequence[Symbol],
     options: Options,
     exhaustive: bool,
     progress: Callable[[int, int], None],
     ocr: bool = False,
 ) -> tuple[list[Hits], list[Skipped]]:
-    """Return the hits of each example in a file or folder, and the drawings that could not be read."""
-    symbols = [one if isinstance(one, Symbol) else Symbol(one.name, [one], [None]) for one in examples]
+    """Return the hits of each symbol in a file or folder, and the drawings that could not be read."""
     listing = list_archive(drawings)
     if not (chosen := [(name, path) for name, path in listing.drawings if options.covers(name)]):
         raise UsageError(f"no drawing is under {options.under}; give a path within {drawings}")

@@ -1,7 +1,7 @@
 // The Count tab: a legend, from files or from a sheet, and its take-off. The legend is in the URL.
 
 import { showTable } from "./count-table.js";
-import { addView, attempt, base64Url, call, chooseFiles, colour, counted, el, fill, isVisible, onFiles, pageName, remember, upload } from "./frame.js";
+import { addView, attempt, base64Url, call, chooseFiles, colour, counted, download, el, fill, isVisible, onFiles, pageName, remember, upload } from "./frame.js";
 import { learn, savedSymbol } from "./learning.js";
 import { Workbench } from "./workbench.js";
 
@@ -49,7 +49,8 @@ class Count {
     this.bench.panel.append(
       el("div", { class: "row" }, el("h2", {}, "Legend"), choose("Files…", { multiple: true }), choose("Folder…", { folder: true })),
       el("div", { class: "fields" }, el("label", {}, el("span", {}, "A box"), this.use), el("label", {}, el("span", {}, "Under"), this.under)),
-      el("div", { class: "row" }, this.start, this.table, this.improve, el("label", { title: "Only places where a search accepts a symbol" }, this.strict, " Strict")),
+      el("label", { class: "muted", title: "Count only places where a search accepts a symbol" }, this.strict, " Strict: no near misses"),
+      el("div", { class: "row" }, this.start, this.table, this.improve),
       this.warnings,
       this.list,
     );
@@ -136,7 +137,9 @@ class Count {
     pictureOf(entry.example).then((url) => (picture.src = url), () => {}); // the count says what is wrong with it
     const rename = () => ((entry.name = field.value.trim() || entry.name), this.changed());
     const field = el("input", { value: entry.name, "aria-label": "Name", title: "Examples of one name are one symbol", onchange: rename });
-    return el("div", { class: "row" }, picture, field, this.remover(this.entries, entry, entry.name));
+    const onclick = () => download(`${entry.name}.symbol`, entry.example.content);
+    const save = savedSymbol(entry.example) && el("button", { "aria-label": `Save ${entry.name}`, title: "Save what was learned", onclick }, "↓");
+    return el("div", { class: "row" }, picture, field, save, this.remover(this.entries, entry, entry.name));
   }
 
   areaRow(area) {

@@ -54,9 +54,9 @@ addSearchTool((search) => {
     el(
       "div",
       { class: "row" },
-      el("span", { class: "muted" }, "Add example"),
-      el("button", { onclick: addSelected, title: "The selected hit stands for the symbol too" }, "This hit"),
-      el("button", { onclick: addFiles, "aria-label": "Add an example from a file" }, "Other…"),
+      el("span", { class: "muted" }, "Show"),
+      el("button", { onclick: addSelected, title: "The selected hit stands for the symbol too" }, "this hit too"),
+      el("button", { onclick: addFiles, "aria-label": "Add an example from a file" }, "more…"),
     ),
   );
   onKeys(root, { l: () => improve.click() });

@@ -19,6 +19,7 @@ from symspot.commands.arguments import (
     IndexOrNode,
     PageOption,
     Picture,
+    Text,
     Under,
     numbers,
 )
@@ -101,9 +102,7 @@ def count(
         ),
     ] = None,
     under: Under = None,
-    text: Annotated[
-        str | None, typer.Option("--text", metavar="PATTERN", help="Only symbols with such a word, such as S1 or R*.")
-    ] = None,
+    text: Text = None,
     strict: Annotated[
         bool, typer.Option("--strict", help="Count only places where a search accepts a symbol.")
     ] = False,
