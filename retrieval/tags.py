@@ -168,11 +168,16 @@ def _share_out(boxes: Array, texts: Texts, first: int, last: int) -> Array:
     _price_prefixes(pairs, len(boxes), last - first)
     _favour_like_placings(pairs)
     winners = _auction(pairs, len(boxes), last - first)
-    taken = winners != _NONE
+    taken, tag_of = winners != _NONE, np.full(len(boxes), _NONE)
+    for number in winners[taken]:
+        tag_of[pairs[number].hit] = number
     for number, pair in enumerate(pairs):
-        rival = winners[pair.word]
+        rival, tag = winners[pair.word], pairs[tag_of[pair.hit]]
+        # A value is written by its tag, so nearness to that counts too.
+        to_tag = math.hypot(pair.x - tag.x, pair.y - tag.y) if tag_of[pair.hit] != _NONE else math.inf
+        pair.cost = pair.distance + min(to_tag, FURTHEST_TAG)
         near = pair.gap <= (SECOND_TAG if pair.prefix else BESIDE)
-        if near and not taken[pair.word] and (rival == _NONE or pair.distance < pairs[rival].distance):
+        if near and not taken[pair.word] and (rival == _NONE or pair.cost < pairs[rival].cost):
             winners[pair.word] = number
     return pairs[winners[winners != _NONE]]
 

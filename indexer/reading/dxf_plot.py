@@ -17,8 +17,10 @@ from indexer.reading.rendering import A0_PIXELS, LEGIBLE_LETTER, render, usual_l
 
 #: Pixels. Every line is drawn this wide, whatever its weight, and this much paper is left round the figures.
 PEN, MARGIN = 2.5, 16
-#: Pixels. The longer side of a plot is at least that of A4 at 300 dpi, and that of a lone symbol is this.
+#: Pixels. The longer side of a plot is as a rule at least that of A4 at 300 dpi, and that of a lone symbol is this.
 SHEET_SIDE, SYMBOL_SIDE = 3500, 200
+#: A sparse sheet is plotted smaller, or its pen would be a hair: this share of its shapes are within this many pixels.
+SMALLEST_SHARE, SMALLEST_SHAPE = 0.02, 40.0
 #: This share of the shapes may be smaller than this many pixels.
 SMALL_SHARE, SMALL_SHAPE = 0.25, 8.0
 #: Pixels. Small shapes enlarge a plot up to A0, but no further; the usual shape or letter does so up to this.
@@ -90,12 +92,12 @@ def _sheet_zoom(plot: Plot, extent: Array) -> float:
     """Return the pixels to a unit at which the small shapes and the lettering are legible."""
     sides, side = _sides(plot.boxes), float(extent.max())
     shapes = sides[np.array([figure.kind == "shape" for figure in plot.figures]) & (sides > 0)]
-    small, usual = np.quantile(shapes, [SMALL_SHARE, 0.75]) if len(shapes) else (side, side)
+    smallest, small, usual = np.quantile(shapes if len(shapes) else [side], [SMALLEST_SHARE, SMALL_SHARE, 0.75])
     letter = usual_letter(plot.words) or side
     area = side * max(float(extent.min()), side / 10)
     wanted = min(max(SMALL_SHAPE / small, LEGIBLE_LETTER / letter), math.sqrt(A0_PIXELS / area))
     needed = min(LEGIBLE_LETTER / min(usual, letter), math.sqrt(MOST_PLOTTED / area))
-    return float(max(SHEET_SIDE / side, wanted, needed))
+    return float(max(min(SHEET_SIDE / side, SMALLEST_SHAPE / smallest), SYMBOL_SIDE / side, wanted, needed))
 
 
 def frame_of(plot: Plot, unit: str, as_symbol: bool = False) -> tuple[Frame, tuple[int, int]]:

@@ -26,7 +26,7 @@ def test_nested_blocks_are_drawn_in_model_coordinates_with_their_attributes():
     reference.add_attrib("TAG", "P1", (5e6, 220), {"height": 2})
     page = read(dxf_bytes(document).replace(b" 43\n2.0", b" 43\n0.0"))  # LibreCAD writes no scale in z
     assert (page.unit, page.words.texts) == ("mm", ["P1"])
-    assert ink_box(page) == pytest.approx([5e6 - 10, 210, 5e6 + 10, 230], abs=0.2)
+    assert ink_box(page) == pytest.approx([5e6 - 10, 210, 5e6 + 10, 230], abs=0.3)
     assert page.frame.to_units(page.words.boxes[0]) == pytest.approx([5e6, 220, 5e6 + 3, 222], abs=0.6)
 
 
@@ -97,8 +97,8 @@ def test_layouts_and_far_groups_are_pages_and_views_of_the_model_are_not(plain):
     pages = open_drawing(dxf_bytes(document))
     assert len(pages) == 3
     assert same(pages.page(0), plain)
-    assert ink_box(pages.page(1)) == pytest.approx([20, 30, 40, 50], abs=0.2)
-    assert ink_box(pages.page(2)) == pytest.approx([1e6 - 5, -5, 1e6 + 5, 5], abs=0.2)
+    assert ink_box(pages.page(1)) == pytest.approx([20, 30, 40, 50], abs=0.3)
+    assert ink_box(pages.page(2)) == pytest.approx([1e6 - 5, -5, 1e6 + 5, 5], abs=0.3)
 
 
 def test_any_pen_colour_is_ink_and_a_wipeout_hides():

@@ -49,6 +49,14 @@ def test_a_poor_example_gets_a_warning(pixels, message):
     assert message in warning
 
 
+def test_a_large_sheet_is_no_example_though_its_details_would_merge():
+    sheet = np.full((6000, 6000), 255, np.uint8)
+    sheet[:600, :600][np.add.outer(np.arange(600) % 30 > 10, np.arange(600) % 30 > 10) == 0] = 0
+    sheet[-4:] = sheet[:, -4:] = 0
+    with pytest.raises(ExampleError, match="whole drawing"):
+        load_example(sheet)
+
+
 def test_a_plain_example_is_still_answered():
     assert len(search(page_with([arc(0, 1)])[0].picture(), example_of([arc(0, 1)]))) == 1
 

@@ -48,6 +48,12 @@ def test_a_box_in_the_files_own_units_is_an_example(client, form):
     assert len(hits) == len(FRAMES) * len(VALVES)
 
 
+@pytest.mark.parametrize("columns", [1, 2])
+def test_a_dxf_of_next_to_nothing_is_searched_too(columns, tmp_path):
+    (tmp_path / "sparse.dxf").write_bytes(WRITERS["dxf"](grid_of_symbols(columns, 1)))
+    assert [hit.text for hit in symspot.spot(tmp_path / "sparse.dxf", WRITERS["png"](ALONE))] == [["S2"]]
+
+
 def test_a_blocks_name_is_an_example(client, tmp_path):
     document = ezdxf.new()
     block = document.blocks.new("Gate valve")

@@ -33,6 +33,11 @@ def test_in_a_tight_row_each_keeps_its_own_tag_though_the_neighbours_is_nearer(c
     assert texts_of(boxes, words) == [[f"R{k}"] for k in range(count)]
 
 
+def test_a_value_goes_with_the_tag_above_it():
+    words = [("C1", 40, 20), ("1uF", 42, 42), ("C2", 120, 20), ("10uF", 122, 42)]
+    assert list(map(sorted, texts_of([(0, 0, 24, 90), (80, 0, 104, 90)], words))) == [["1uF", "C1"], ["10uF", "C2"]]
+
+
 def test_a_near_miss_takes_no_word_from_a_hit():
     assert texts_of([(0, 0, 50, 50), (95, 0, 145, 50)], [("S1", 62, 20)], [True, False])[0] == ["S1"]
 
