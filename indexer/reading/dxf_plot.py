@@ -19,6 +19,8 @@ from indexer.reading.rendering import A0_PIXELS, LEGIBLE_LETTER, render, usual_l
 PEN, MARGIN = 2.5, 16
 #: Pixels. The longer side of a plot is as a rule at least that of A4 at 300 dpi, and that of a lone symbol is this.
 SHEET_SIDE, SYMBOL_SIDE = 3500, 200
+#: More figures than this would merge at a symbol's size.
+MOST_IN_SYMBOL = 500
 #: A sparse sheet is plotted smaller, or its pen would be a hair: this share of its shapes are within this many pixels.
 SMALLEST_SHARE, SMALLEST_SHAPE = 0.02, 40.0
 #: This share of the shapes may be smaller than this many pixels.
@@ -104,7 +106,8 @@ def frame_of(plot: Plot, unit: str, as_symbol: bool = False) -> tuple[Frame, tup
     """Return how a plot's pixels relate to the layout, and its width and height in them."""
     whole = _round_all(plot.boxes)
     extent = whole[2:] - whole[:2]
-    zoom = SYMBOL_SIDE / float(extent.max()) if as_symbol else _sheet_zoom(plot, extent)
+    small = as_symbol and len(plot.figures) <= MOST_IN_SYMBOL
+    zoom = SYMBOL_SIDE / float(extent.max()) if small else _sheet_zoom(plot, extent)
     width, height = (math.ceil(round(side * zoom, 3)) + 2 * MARGIN for side in extent.tolist())
     left, top = float(whole[0]) - MARGIN / zoom, float(whole[3]) + MARGIN / zoom
     return Frame(unit, zoom, zoom, left, top, y_up=True), (width, height)

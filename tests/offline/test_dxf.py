@@ -103,8 +103,8 @@ def test_layouts_and_far_groups_are_pages_and_views_of_the_model_are_not(plain):
 
 def test_any_pen_colour_is_ink_and_a_wipeout_hides():
     document = ezdxf.new()
-    for colour in (2, 7, 255):
-        document.modelspace().add_line((0, colour / 50), (10, colour / 50), {"color": colour})
+    for y, colour in enumerate((2, 7, 255)):
+        document.modelspace().add_line((0, 2 * y), (10, 2 * y), {"color": colour})
     document.modelspace().add_wipeout([(4, -1), (6, 6)])
     grey = read(dxf_bytes(document)).grey < 128
     assert [np.count_nonzero(np.diff(grey[:, grey.shape[1] // part])) // 2 for part in (4, 2)] == [3, 0]
