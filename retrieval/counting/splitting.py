@@ -159,7 +159,8 @@ def _captions(symbols: Array, words: Words, letter: float) -> list[str]:
 
 def _unlettered(pieces: Array, text: Array, letter: float, pen: float) -> Array:
     """Return the pieces of ink that are no part of a line of text."""
-    lettered, low = _within(pieces, text, pen + 1).any(axis=1), pieces[:, 3] - pieces[:, 1] < TALLEST_LINE * letter
+    lettered = np.asarray(_within(pieces, text, pen + 1).any(axis=1))
+    low = pieces[:, 3] - pieces[:, 1] < TALLEST_LINE * letter
     # A stop, a short word or a letter that was not recognised belongs to the line that it stands in.
     fresh = text
     while len(fresh):

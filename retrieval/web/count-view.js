@@ -49,7 +49,7 @@ class Count {
     this.bench.panel.append(
       el("div", { class: "row" }, el("h2", {}, "Legend"), choose("Files…", { multiple: true }), choose("Folder…", { folder: true })),
       el("div", { class: "fields" }, el("label", {}, el("span", {}, "A box"), this.use), el("label", {}, el("span", {}, "Under"), this.under)),
-      el("label", { class: "muted", title: "Count only places where a search accepts a symbol" }, this.strict, " Strict: no near misses"),
+      el("label", { class: "muted", title: "Count only places where a search accepts a symbol" }, this.strict, " Strict: skip doubtful places"),
       el("div", { class: "row" }, this.start, this.table, this.improve),
       this.warnings,
       this.list,
