@@ -25,7 +25,9 @@ def cophenetic(tree: Array, distances: Array) -> float | None:
     """Return the correlation of the distances with the heights at which pairs join, or None if either is constant."""
     if len(tree) < 2 or np.ptp(tree[:, 2]) < 1e-9:
         return None
-    return float(hierarchy.cophenet(tree, distances)[0])
+    heights, offsets = hierarchy.cophenet(tree), distances - distances.mean()
+    heights -= heights.mean()  # SciPy's own correlation makes five more arrays of this size
+    return float(heights @ offsets / np.sqrt((heights @ heights) * (offsets @ offsets)))
 
 
 def cut_tree(tree: Array, height: float) -> Array:

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.arrays import Array
+from indexer.errors import DrawingError
 
 #: Shares of an outline's own size: how far its polygon may stray from a curve, and how near two points are the same.
 FLATNESS, SAME_POINT = 1 / 2000, 1e-6
 #: Ends meet if they agree to this share of the size of all open paths together. Files round their coordinates.
 SAME_END = 1e-5
+#: Units from the origin. Beyond, an area could overflow.
+FARTHEST = 1e100
 
 
 class Outline(NamedTuple):
@@ -27,7 +30,7 @@ def _flatten(curves: Array) -> Array:
     bends = np.abs(curves[:, :2] - 2 * curves[:, 1:3] + curves[:, 2:]).max(axis=1)
     size = np.abs(curves - curves[0, 0]).max()
     if not 0 < size < np.inf:
-        return curves[:1, 0]
+        return curves.ravel()
     steps = (np.sqrt(bends * (0.75 / FLATNESS / size))).astype(int) + 1
     t = (np.arange(steps.sum()) - (steps.cumsum() - steps).repeat(steps)) / steps.repeat(steps)
     (a, b, c, d), s = curves.repeat(steps, axis=0).T, 1 - t
@@ -67,6 +70,7 @@ class Pen:
         self._lift(closed=True)
         self.at = self._start
 
+    @np.errstate(all="ignore")  # sort_outlines names what overflowed
     def outlines(self, matrix: tuple[float, ...], filled: bool, element: str) -> list[Outline]:
         """Return what was drawn, through the matrix a, b, c, d, e, f of SVG and PDF. A fill closes every outline."""
         self._lift(closed=False)
@@ -112,9 +116,11 @@ def sort_outlines(outlines: Iterable[Outline]) -> tuple[list[Outline], list[Outl
     """Return the closed shapes, as polygons, and the open paths. Paths that together close a ring are a shape."""
     shapes, paths, joined = [], [], set[int]()
     for outline in outlines:
-        if np.isfinite(outline.points).all() and (polygon := _polygon(outline)) is not None:
+        if not np.abs(outline.points).max() < FARTHEST:
+            raise DrawingError(f"{outline.element} has coordinates that are no numbers or past {FARTHEST:g}; remove it")
+        if (polygon := _polygon(outline)) is not None:
             shapes.append(Outline(polygon, True, outline.element))
-        elif np.isfinite(outline.points).all():
+        else:
             paths.append(outline)
     for ring in _loops(paths) if paths else ():
         points = np.concatenate([paths[end // 2].points[:: -1 if end % 2 else 1][:-1] for end in ring])

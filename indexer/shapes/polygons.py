@@ -52,7 +52,7 @@ def resample(polygon: Array, count: int) -> Array:
 
 def simplify(points: Array, share: float, is_closed: bool = True) -> Array:
     """Drop the vertices that stray from a straight line by less than a share of the extent."""
-    if len(points) <= 4:
+    if len(points) <= 4 or (size := extent(points)) == 0:
         return points
-    kept = cv2.approxPolyDP(as_pairs(points - points[0]), share * extent(points), is_closed)
-    return as_complex(kept) + points[0] if len(kept) >= 2 + is_closed else points
+    kept = cv2.approxPolyDP(as_pairs((points - points[0]) / size), share, is_closed)
+    return as_complex(kept) * size + points[0] if len(kept) >= 2 + is_closed else points

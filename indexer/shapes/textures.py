@@ -29,6 +29,8 @@ SAME_TILE = 0.15
 MEAN_OF = 12
 #: Pixels. An outline is rid of its stair steps up to this size.
 STAIR_STEP = 1.3
+#: A face that fills this share of its box is a rectangle.
+RECTANGULAR = 0.95
 
 
 class Texture(NamedTuple):
@@ -99,14 +101,19 @@ def _extent(contours: list[Array], gap: float) -> Array:
     return (as_complex(cv2.approxPolyDP(outline, STAIR_STEP, True) - 2 * reach)) * shrink + complex(left, top)
 
 
+def _polygon(contour: Array) -> Array:
+    """Return a face without its stair steps. Tracing cuts corners, which would skew a thin rectangle."""
+    box, points = cv2.minAreaRect(contour), as_complex(contour)
+    if cv2.contourArea(contour) >= RECTANGULAR * box[1][0] * box[1][1]:
+        return as_complex(cv2.boxPoints(box))
+    return simplify(points, STAIR_STEP / max(box[1]))
+
+
 def _texture(faces: _Faces, members: Array) -> Texture | None:
     from indexer.shapes.mean_string import as_mean, edit_distance, mean_shape  # numba is slow to import
 
     usual = members[np.argsort(np.abs(faces.lengths[members] - np.median(faces.lengths[members])), kind="stable")]
-    sample = [
-        simplify(as_complex(faces.contours[face]), STAIR_STEP / faces.lengths[face])
-        for face in usual[: min(MEAN_OF, len(usual) // 2)]
-    ]
+    sample = [_polygon(faces.contours[face]) for face in usual[: min(MEAN_OF, len(usual) // 2)]]
     mean = mean_shape(sample)
     if np.median([edit_distance(mean, as_mean(polygon)) for polygon in sample]) > SAME_TILE:
         return None

@@ -165,16 +165,6 @@ class ShapeCatalogue:
         """Return what the viewer shows: the whole tree, with each node's medoid and mean, and the pages' outlines."""
         tree, medoids = self._tree, medoids_of_nodes(self._tree)
         means = self._means(range(len(medoids)), (self.shapes[shape] for shape in medoids))
-        pages = [
-            {
-                "drawing": page.drawing,
-                "page": page.page,
-                "yUp": page.y_up,
-                "shapes": [[element, path_data(simplify(points, PRECISION))] for points, _, element in page.shapes],
-                "paths": "".join(path_data(simplify(path.points, PRECISION, False), False) for path in page.paths),
-            }
-            for page in self._pages
-        ]
         return {
             "kind": "shapes",
             "cut": self.cut,
@@ -188,7 +178,7 @@ class ShapeCatalogue:
             "descriptorUnit": 10**-DESCRIPTOR_DECIMALS,
             "medoids": medoids,
             "means": [path_data(100 * mean) for mean in means],
-            "pages": pages,
+            "pages": [_page_view(page) for page in self._pages],
             "textures": [vars(region) for region in self.textures],
         }
 
@@ -213,6 +203,19 @@ def check_cut(cut: float | None) -> None:
 
 def _shapes_of(page: VectorPage) -> list[Shape]:
     return [Shape(page.drawing, page.page, element, points, page.y_up) for points, _, element in page.shapes]
+
+
+def _page_view(page: VectorPage) -> dict[str, Any]:
+    """Return a page's outlines from a point among them: browsers draw in single precision, which a map exceeds."""
+    origin = next((complex(outline.points[0]) for outline in page.shapes + page.paths), 0j)
+    return {
+        "drawing": page.drawing,
+        "page": page.page,
+        "origin": (origin.real, origin.imag),
+        "yUp": page.y_up,
+        "shapes": [[element, path_data(simplify(points - origin, PRECISION))] for points, _, element in page.shapes],
+        "paths": "".join(path_data(simplify(path.points - origin, PRECISION, False), False) for path in page.paths),
+    }
 
 
 def load_shape(source: str | os.PathLike[str]) -> Shape:

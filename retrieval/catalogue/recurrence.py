@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from indexer.arrays import Array
 from indexer.geometry.sheet import Sheet, ink_of
 from indexer.shapes.polygons import as_pairs, box_of
+from indexer.shapes.textures import find_faces
 from retrieval.catalogue.figures import SMALLEST_PIECE, Figure
 
 #: A figure is worth a search if there are this many like it. The search also finds those that something touches.
@@ -25,6 +26,13 @@ SHORT_LEADS, LONGEST_LEAD = 0.15, 0.6
 TRUE_WIRE, HEAD_ON = 1.2, 0.3
 #: Pens. The shortest and the longest lead that is drawn.
 LEAD_PENS = (3.0, 12.0)
+#: A picture with this many holes under this many pens across is a scrap of cross-hatching.
+MESH_HOLES, MESH = 16, 5.0
+#: One open piece of ink is a bare stroke if it is a bar no broader than this share of its size, or if, like an arc
+#: or a corner, it keeps as near to the outline of its hull.
+BARE_STROKE = 0.12
+#: A bar fills this share of its hull; a coil does not.
+FULL_BAR = 0.75
 
 
 def describe_figure(figure: Figure) -> Array:
@@ -117,3 +125,17 @@ def draw_example(sheet: Sheet, figure: Figure, likes: Sequence[Figure]) -> tuple
     for points, value in ((figure.letters, False), (figure.points, True)):
         shown[labels[points.imag.astype(int) - top, points.real.astype(int) - left]] = value
     return np.where(shown[labels] & (kept > 0), 0, 255).astype(np.uint8), figure.hull - complex(left, top)
+
+
+def is_scrap(picture: Array, pen: float) -> bool:
+    """Say whether a picture is one bare stroke, or cut from cross-hatching. Either is found everywhere."""
+    ink = ~picture
+    if faces := find_faces(ink):
+        return sum(cv2.contourArea(face) < (MESH * pen) ** 2 for face in faces) >= MESH_HOLES
+    if cv2.connectedComponents(ink)[0] != 2:
+        return False
+    hull = cv2.convexHull(cv2.findNonZero(ink))
+    depths = cv2.distanceTransform(cv2.fillConvexPoly(np.zeros_like(ink), hull, 1), cv2.DIST_L2, cv2.DIST_MASK_3)
+    breadth, size = sorted(cv2.minAreaRect(hull)[1])
+    bar = breadth <= BARE_STROKE * size and np.count_nonzero(ink) > FULL_BAR * cv2.contourArea(hull)
+    return bool(bar or depths[ink > 0].max() <= min(BARE_STROKE * size, breadth / 3))

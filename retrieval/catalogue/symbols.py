@@ -1,10 +1,11 @@
 """The symbol library of an index (Nayef 2012, chapter 6), of whole symbols and not their parts.
 
 As in the thesis, one pattern is matched against everything, what it matches is set aside, and the next is taken from
-the rest. Here the patterns are figures, the commonest first, and the matching is an ordinary search.
+the rest. Here the patterns are figures, the commonest first, and the matching is a search.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,11 @@ from indexer.geometry.sheets import Sheets, sheet_of
 from indexer.shapes.polygons import as_complex, box_of, extent, resample
 from indexer.store.shard import Shard
 from retrieval.catalogue.figures import Figure, inside
-from retrieval.catalogue.recurrence import commonest, describe_figure, draw_example, is_wired
+from retrieval.catalogue.recurrence import commonest, describe_figure, draw_example, is_scrap, is_wired
 from retrieval.catalogue.survey import Survey
+from retrieval.catalogue.tally import tally
 from retrieval.example import load_example
-from retrieval.options import Options
-from retrieval.search import Spread, search_shards
+from retrieval.search import Spread
 
 #: A symbol recurs if it is there this many times.
 FEWEST_INSTANCES = 3
@@ -133,11 +134,13 @@ def _search(
     sheet: Sheet, figure: Figure, likes: list[Figure], shards: Sequence[Shard], spread: Spread
 ) -> Symbol | None:
     picture, hull = draw_example(sheet, figure, likes)
+    if is_scrap(picture, sheet.pen):
+        return None
     try:
         example = load_example(picture)
     except ExampleError:  # too small or too busy to be a symbol
         return None
-    found = search_shards(example, shards, Options(), spread)
+    found = list(spread(partial(tally, example), shards))
     drawn = as_complex(np.argwhere(picture == 0)[:, ::-1] + 0.5)
     body = (hull - _middle(drawn)) * example.zoom + _middle(as_complex(example.model.outline))
     return Symbol(

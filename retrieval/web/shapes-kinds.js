@@ -50,13 +50,14 @@ export function shapesKind(view, list) {
     ],
     region(region) {
       const page = view.pages.find((other) => pageKey(other) === pageKey(region));
-      const [tile, extent] = [region.tile, region.extent].map((ring) => polygonPath(ring.map(([x, y]) => [x, page.yUp ? -y : y])));
+      const place = ([x, y]) => [x - page.origin[0], (page.yUp ? -y : y) - page.origin[1]];
+      const [tile, extent] = [region.tile, region.extent].map((ring) => polygonPath(ring.map(place)));
       return { tile, title: tiled(region), show: () => [save("Save the tile as SVG", "tile", tile), inPage(page, extent + tile)] };
     },
   };
 }
 
-/** On a node, `host` has `search(example)` and `picture(page)`. A saved catalogue has its pictures with it. */
+/** On a node, `host` has `search(example)`, `count(entries)`, `tryMore()` and `picture(page)`. */
 export function symbolsKind(view, host) {
   const entries = [...view.clusters, ...view.lettering, ...view.hatching];
   const pages = new Map(view.pages.map((page) => [pageKey(page), page]));
@@ -75,9 +76,11 @@ export function symbolsKind(view, host) {
     Promise.resolve(picture).then((png) => png && image.setAttribute("href", base64Url(png, "image/png")));
     return markedPage([0, 0, width, height], image, marked);
   };
+  const exampleOf = (item) => ({ name: `${entries[item].name}.png`, content: entries[item].picture });
+  const ticked = () => (selected.size ? [...selected] : [...view.clusters.keys()]);
+  const count = host && action("Count them", () => host.count(ticked().map((item) => ({ name: entries[item].name, example: exampleOf(item) }))));
   const legend = action("Export legend", () => {
-    const items = selected.size ? [...selected] : [...view.clusters.keys()];
-    download("legend.zip", zipOf(items.map((item) => [`legend/${entries[item].name}.png`, bytesOf(item)])));
+    download("legend.zip", zipOf(ticked().map((item) => [`legend/${entries[item].name}.png`, bytesOf(item)])));
   }, { title: "The ticked symbols, or all, as a folder of examples for count" });
   const tick = (items) => {
     const onchange = ({ target }) => {
@@ -88,7 +91,7 @@ export function symbolsKind(view, host) {
     return el("input", { type: "checkbox", "aria-label": "For the legend", checked, onchange });
   };
   const search = (item, more) =>
-    host && action("Search", () => host.search({ name: `${entries[item].name}.png`, content: entries[item].picture }), more);
+    host && action("Search", () => host.search(exampleOf(item)), more);
   const among = (some) => some.map((entry) => entries.indexOf(entry));
   return {
     cut: 0,
@@ -97,6 +100,7 @@ export function symbolsKind(view, host) {
     groups: "Symbols",
     notes: [
       `${counted(view.clusters.length, "symbol")} on ${counted(view.pages.length, "page")}; ${counted(view.characters, "character")} set apart.`,
+      "Counts are estimates.",
       view.surveyed < view.pages.length && `They were drawn from ${view.surveyed} pages, and counted on all.`,
       !view.complete && "Rarer figures were left untried.",
     ],
@@ -108,7 +112,7 @@ export function symbolsKind(view, host) {
       el("figure", {}, imageIcon(url(view.medoids[node])),
         el("figcaption", {}, members.length > 1 ? counted(members.length, "symbol") : `${entries[members[0]].name}, ${counted(entries[members[0]].sheets.length, "sheet")}`)),
     cardTools: (node, members) => [tick(members), search(view.medoids[node])],
-    tools: () => [legend, !view.complete && host && action("Try rarer figures", host.tryMore)],
+    tools: () => [legend, count, !view.complete && host && action("Try rarer figures", host.tryMore)],
     nodeTools: () => [],
     detail(item) {
       const { name, sheets } = entries[item];

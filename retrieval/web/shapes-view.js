@@ -20,6 +20,7 @@ addView({
     ];
     const host = {
       picture: ({ drawing, page }) => attempt("Drawing the page…", () => call("page_picture", { drawing, page })),
+      count: (entries) => go("count", { entries }),
       search: (example) => go("search", { example }),
     };
 

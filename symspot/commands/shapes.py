@@ -57,7 +57,7 @@ def _report_symbols(found: "SymbolCatalogue", form: Format) -> None:
     ]
     _print(found, rows, ("symbol", "size", "sheets", "drawing", "page"), form)
     apart = f"{counted(len(found.lettering), 'figure')} of lettering, {len(found.hatching)} of hatching"
-    say(f"{counted(len(found.clusters), 'symbol')} on {counted(found.pages, 'page')}.")
+    say(f"{counted(len(found.clusters), 'symbol')} on {counted(found.pages, 'page')}; sizes are estimates.")
     say(f"Set apart: {apart} and {counted(len(found.textures), 'tiled region')}.")
     if found.surveyed < found.pages:
         say(f"They were drawn from {found.surveyed} pages spread over the index, and counted on all.")

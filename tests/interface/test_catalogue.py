@@ -1,16 +1,22 @@
 import json
+import re
+import shutil
 import zipfile
 from collections import Counter
+from pathlib import Path
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 import symspot
 from benchmarks.catalogue import judge
+from indexer.shapes.polygons import as_pairs
 from indexer.synthetic.demo import SYMBOLS
 from indexer.synthetic.pages import Style, draw_page
+from retrieval.catalogue.recurrence import is_scrap
 from tests.interface.test_command_line import run
 from tests.serving import browser_page, node_of
 
@@ -94,6 +100,23 @@ def test_an_index_gives_its_symbols_whole_and_once(archive):
     assert len(archive.found.clusters) == len(counts)
 
 
+@pytest.mark.parametrize(
+    ("strokes", "scrap"),
+    [
+        ([[10 + 50j, 90 + 50j]], True),
+        ([[10 + 10j, 10 + 90j, 90 + 90j]], True),
+        ([50 + 90j + 60 * np.exp(-1j * np.linspace(0.9, 2.2, 20))], True),
+        ([[at + 10j, at + 90j, 90 + 90j, 90 + at * 1j, 10 + at * 1j] for at in range(10, 91, 8)], True),
+        ([[20 + 50j, 50 + 10j, 80 + 50j], [50 + 10j, 50 + 90j]], False),
+        ([[5 + 50j, *(at + 50j - 8j * abs(np.sin(at * np.pi / 12)) for at in range(24, 73)), 95 + 50j]], False),
+        ([[20 + 50j, 50 + 10j, 80 + 50j, 20 + 50j]], False),
+    ],
+)
+def test_bare_strokes_and_cross_hatching_are_no_symbols(strokes, scrap):
+    lines = [as_pairs(np.array(stroke)).astype(np.int32) for stroke in strokes]
+    assert is_scrap(cv2.polylines(np.full((100, 100), 255, np.uint8), lines, False, 0, 2), 2.5) == scrap
+
+
 def test_a_blank_index_has_an_empty_catalogue(tmp_path):
     Image.new("L", (300, 200), 255).save(tmp_path / "blank.png")
     symspot.build(tmp_path / "blank.png", tmp_path / "index", workers=1)
@@ -121,7 +144,7 @@ def test_the_saved_page_moves_the_cut_and_saves_a_shape(clip_art, tmp_path):
     assert shape.element == MARKUP and apart < 0.01
 
 
-def test_a_node_gives_the_same_catalogue_a_legend_and_a_search(archive, tmp_path):
+def test_a_node_gives_the_same_catalogue_a_legend_and_a_search(archive, clip_art):
     first, second = archive.found.clusters[:2]
     with node_of(archive.index) as url:
         assert symspot.shapes(url).to_dict() == archive.found.to_dict()
@@ -135,6 +158,22 @@ def test_a_node_gives_the_same_catalogue_a_legend_and_a_search(archive, tmp_path
                 }
             page.locator(".families").get_by_text("Search").first.click()
             page.locator("#search .crop").nth(first.size - 1).wait_for()
-    archive.found.save_pictures(tmp_path / "legend", [1])
-    with symspot.connect(archive.index) as client:
-        assert len(client.search(tmp_path / "legend" / "symbol-001.png")) == first.size
+            page.go_back()
+            page.get_by_text("Count them").click()
+            page.locator("#count .crop").nth(second.size - 1).wait_for()
+            page.get_by_text("Catalogue").click()
+            with page.expect_file_chooser() as choosing:
+                page.get_by_text("A folder of vector files").click()
+            choosing.value.set_files(clip_art)
+            page.get_by_text("10 closed shapes").wait_for()
+
+
+def test_the_manual_s_example_runs(clip_art, archive, tmp_path, monkeypatch):
+    shutil.copytree(clip_art, tmp_path / "clip-art")
+    shutil.copytree(archive.index, tmp_path / "archive.idx")
+    monkeypatch.chdir(tmp_path)
+    manual, names = (Path(__file__).parents[2] / "docs" / "shapes.md").read_text(encoding="utf-8"), {}
+    exec(*re.findall(r"```python\n(.*?)```", manual, re.DOTALL), names)
+    assert len(names["hits"]) == names["symbol"].size
+    counted = run("count", "archive.idx", "legend", "--format", "json")
+    assert sum(row["count"] for row in json.loads(counted.stdout)) == sum(e.size for e in archive.found.clusters[:2])

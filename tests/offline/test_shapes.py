@@ -1,3 +1,4 @@
+import contextlib
 import io
 
 import cv2
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
+from indexer.errors import DrawingError
 from indexer.shapes import families
 from indexer.shapes.fourier import HARMONICS, coefficients, describe
 from indexer.shapes.mean_string import as_mean, edit_distance, laid_on, mean_shape, merge
@@ -103,6 +105,14 @@ def test_shapes_name_their_element_and_open_paths_are_kept():
     )
     assert [shape.element for shape in page.shapes] == ["path[1]", "path[1]", "mine"]
     assert len(page.paths) == 2
+
+
+@given(st.text("MmLlHhVvCcSsQqTtAaZz0119 ,.-e", max_size=60))
+def test_any_path_data_gives_finite_descriptors_or_a_reason(data):
+    with contextlib.suppress(DrawingError):
+        page = page_of(f'<path d="M0 0 5 1 {data}"/>')
+        assert np.isfinite(describe([shape.points for shape in page.shapes])).all()
+        assert page.shapes or page.paths
 
 
 def test_a_dxf_gives_blocks_and_rings_of_lines_but_no_letters():
