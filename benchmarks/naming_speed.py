@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 import symspot
-from benchmarks.librecad import DAMAGES, distinct_models, posed
+from benchmarks.librecad import DAMAGES, posed
 from benchmarks.recognition import MODELS, SEED
 from indexer.arrays import Array
 from retrieval.example_files import read_picture
 
 #: Images of each kind.
-IMAGES = 30
+IMAGES = 20
 
 
 def _milliseconds(ask: Callable[[Array], object], images: Sequence[Array]) -> str:
@@ -28,9 +28,11 @@ def _milliseconds(ask: Callable[[Array], object], images: Sequence[Array]) -> st
 
 
 def main(librecad: Path) -> None:
-    paths, rng = distinct_models(librecad, MODELS, SEED)[0], np.random.default_rng(SEED)
+    paths, rng = sorted((librecad / "elektro").rglob("*.dxf")), np.random.default_rng(SEED)
+    paths = [paths[k] for k in rng.permutation(len(paths))]
+    symspot.open_library(paths.pop()).recognize(np.eye(99))  # imports, and loads the kernels
     print("| models | first opening | later openings | recognize: scan | heavily dotted | clutter | similar |")
-    for models in (paths[:15], paths, sorted((librecad / "elektro").rglob("*.dxf"))):
+    for models in (paths[:15], paths[15 : 15 + MODELS], paths[-500:]):
         with tempfile.TemporaryDirectory() as folder:
             for number, path in enumerate(models):
                 Path(folder, f"{number}.dxf").write_bytes(path.read_bytes())

@@ -62,6 +62,10 @@ def efficiencies(library: Library, queries: dict[str, Entry], families: list[Fam
     return means
 
 
+def _trial(entries: dict[str, Entry], *families: Family) -> tuple[Library, dict[str, Entry], list[Family]]:
+    return Library(entries), dict([*entries.items()][:: -(-len(entries) // QUERIES)]), [*families]
+
+
 def main(librecad: Path, schematics: Path) -> None:
     drawn = {
         f"{outline}_{mark}": make_entry(Named(mark, page_of_pixels(example_of(make_symbol(outline, mark), 100))))
@@ -72,13 +76,10 @@ def main(librecad: Path, schematics: Path) -> None:
     electrical, classes = (
         read_folder(folder, lambda *_: None)[0] for folder in (librecad / "elektro", schematics / "queries")
     )
-    sets: list[tuple[Library, dict[str, Entry], list[Family]]] = [
-        (Library(entries), dict([*entries.items()][:: -(-len(entries) // QUERIES)]), families)
-        for entries, families in (
-            (electrical, [by_folder, by_name]),
-            (classes, [by_first_word]),
-            (drawn, [by_first_word]),
-        )
+    sets = [
+        _trial(electrical, by_folder, by_name),
+        _trial(classes, by_first_word),
+        _trial(drawn, by_first_word),
     ]
     print("Models and queries:", *(f"{len(library)}, {len(queries)};" for library, queries, _ in sets))
     print("| method | LibreCAD's folders | its names | schematic classes | drawn variants |")

@@ -20,6 +20,8 @@ from retrieval.saving import save_file
 from retrieval.symbol import SYMBOL_SUFFIX
 
 MODEL_SUFFIXES = {*SUFFIXES, SYMBOL_SUFFIX}
+#: The cache keeps this many libraries, the last written. A model takes about 3 kB.
+MOST_CACHED = 64
 
 
 def choose_models(names: Sequence[str]) -> list[str]:
@@ -61,6 +63,8 @@ def _remember(path: Path, entries: dict[bytes, Entry]) -> None:
     with contextlib.suppress(OSError, SymspotError):  # without a cache the next run is only slower
         path.parent.mkdir(exist_ok=True)
         save_file(path, content.getvalue())
+        for old in sorted(path.parent.glob("*.parquet"), key=os.path.getmtime)[:-MOST_CACHED]:
+            old.unlink()
 
 
 def read_folder(folder: Path, progress: Callable[[int, int], None]) -> tuple[dict[str, Entry], list[Skipped]]:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.strokes.cleanup import clean
+from indexer.strokes.cleanup import clean, measure_pen
 from indexer.strokes.ink import dark_on_light, find_ink
 
 #: A crumb is a piece or a hole with up to this many pixels of edge. Ink is ragged if it has more than a few, and
@@ -18,7 +18,7 @@ SPECKLE_MARGIN, LONE_PEAKS = 2.8, 0.8
 #: A piece of blurred ink is a speck up to this many times the square of the blur.
 LARGEST_SPECK = 20
 #: Pixels. A larger image is reduced to this longer side, and this much paper is kept round its ink.
-LONGEST, MARGIN = 420, 12
+LONGEST, MARGIN = 300, 12
 
 
 def _is_ragged(ink: Array) -> bool:
@@ -44,6 +44,15 @@ def _smoothed(ink: Array, blur: float, highest: float) -> Array:
     return strokes.view(np.uint8) * np.uint8(255)
 
 
+def reduced(ink: Array, longest: int) -> Array:
+    """Return a mask at no more than some longer side, its hairlines still whole."""
+    if (shrink := longest / max(ink.shape)) >= 1:
+        return ink
+    size = [max(1, round(length * shrink)) for length in ink.shape[::-1]]
+    smaller = cv2.resize(ink, size, interpolation=cv2.INTER_AREA)
+    return cv2.threshold(smaller, 255 * min(0.5, 0.4 * shrink * measure_pen(np.pad(ink, 1))), 255, cv2.THRESH_BINARY)[1]
+
+
 def subject_inks(grey: Array) -> list[Array]:
     """Return masks of one shape, the most trusted first: one of a sound image, more of a ragged, none of a blank."""
     found = find_ink(dark_on_light(grey))
@@ -54,13 +63,4 @@ def subject_inks(grey: Array) -> list[Array]:
         return []
     x, y, width, height = cv2.boundingRect(inks[0] | inks[-1])
     near = slice(max(0, y - MARGIN), y + height + MARGIN), slice(max(0, x - MARGIN), x + width + MARGIN)
-    inks = [np.ascontiguousarray(ink[near]) for ink in inks]
-    if (shrink := LONGEST / max(inks[0].shape)) < 1:
-        size = [max(1, round(length * shrink)) for length in inks[0].shape[::-1]]
-        inks = [
-            cv2.threshold(
-                cv2.resize(ink, size, interpolation=cv2.INTER_AREA), 255 * shrink * 0.4, 255, cv2.THRESH_BINARY
-            )[1]
-            for ink in inks
-        ]
-    return [ink for ink in inks if ink.any()]
+    return [ink for ink in (reduced(np.ascontiguousarray(ink[near]), LONGEST) for ink in inks) if ink.any()]

@@ -16,8 +16,8 @@ class Ranking:
 
     top: int = 10
     method: Method = "blend"
-    descriptor: Descriptor = "fourier"  #: of thick parts, for the method "clusters"
-    validity: Validity = "davies-bouldin"  #: chooses the number of their clusters
+    descriptor: Descriptor = "shape-context"  #: of thick parts, for the method "clusters"
+    validity: Validity = "silhouette"  #: chooses the number of their clusters
 
     def __post_init__(self) -> None:
         if self.top < 1:

@@ -14,7 +14,7 @@ from retrieval.rendering import write_text
 from retrieval.saving import save_file
 
 #: Tiles in a row, unless one image has more models.
-COLUMNS = 10
+COLUMNS = 12
 #: The longest caption, in characters.
 LONGEST_CAPTION = 19
 _GROUND = 225

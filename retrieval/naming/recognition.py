@@ -8,11 +8,15 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.geometry.score import ACCEPTED
+from retrieval.naming.inks import reduced
 from retrieval.naming.shortlist import Shortlist, circle_round, circles_near, circles_within, likeliest
 from retrieval.naming.subject import Fit, Models, Subject, best_of
 
 #: The models that are fitted to a symbol that stands alone, and to one among clutter.
 FEW, MANY = 8, 24
+#: Pixels. A larger image is also tried at this longer side: a model from a small picture has blunt corners, which
+#: count against it on a sharper copy.
+COARSE = 130
 #: Among clutter, the circles of this many of the best guesses are tried again more finely.
 REFINED = 3
 #: No other model is looked for once an accepted one explains this share of the ink.
@@ -23,8 +27,14 @@ LEAST_ALONE, LEAST_CUT_OUT = 0.7, 0.2
 #: The least score of a symbol that is cut from a drawing, or is ragged but has all its ink explained. It is below
 #: ACCEPTED, as such a picture is far likelier to hold a symbol than a place on a page is.
 EXCUSED = 0.45
+#: That score is also enough if this share of both the image and the model lie on the other: only the pens differ.
+SAME_STROKES = 0.99
 #: Gaps ruin the score of a dotted symbol. It is named if all its ink is explained and this share of the model is there.
 MOSTLY_THERE = 0.8
+
+
+def _is_cut_out(ink: Array) -> bool:
+    return any(side.any() for side in (ink[0], ink[-1], ink[:, 0], ink[:, -1]))
 
 
 def _guess_among_clutter(subject: Subject, shortlist: Shortlist) -> Array:
@@ -38,7 +48,8 @@ def _guess_among_clutter(subject: Subject, shortlist: Shortlist) -> Array:
 def best_fit(inks: list[Array], shortlist: Shortlist, models: Models) -> Fit:
     """Return the fit of most merit to any of an image's masks."""
     subjects, fits = [Subject(ink) for ink in inks], []
-    for subject in subjects:
+    coarse = inks[0] if _is_cut_out(inks[0]) else reduced(inks[0], COARSE)
+    for subject in [*subjects, Subject(coarse)] if coarse is not inks[0] and coarse.any() else subjects:
         guesses = shortlist.guess(subject.directions, circles_near(*circle_round(subject.ink)))
         fits += [subject.fit(models, k, shortlist.proposals(guesses[:, k], k), False) for k in likeliest(guesses, FEW)]
         if (best := best_of(fits)).score >= ACCEPTED and best.explained >= CONCLUSIVE:
@@ -53,8 +64,10 @@ def best_fit(inks: list[Array], shortlist: Shortlist, models: Models) -> Fit:
 def is_named(fit: Fit, inks: list[Array]) -> bool:
     """Say whether a fit is good enough to give an image its name."""
     ink, ragged = inks[0], len(inks) > 1
-    if fit.explained >= CONCLUSIVE:
+    if min(fit.explained, fit.present) >= SAME_STROKES and fit.score >= EXCUSED:
+        return True
+    if fit.explained >= CONCLUSIVE:  # there is no clutter to excuse
         return fit.score >= ACCEPTED or (ragged and (fit.score >= EXCUSED or fit.present >= MOSTLY_THERE))
-    if any(side.any() for side in (ink[0], ink[-1], ink[:, 0], ink[:, -1])):
+    if _is_cut_out(ink):
         return fit.score >= EXCUSED and fit.explained >= LEAST_CUT_OUT
     return fit.score >= ACCEPTED and fit.explained >= LEAST_ALONE

@@ -52,8 +52,7 @@ def _compare(
     """Ask a library about each image. One that cannot be read is skipped, unless none can."""
     from indexer.reading.archive import Skipped, list_archive
     from retrieval.example_files import Named, label_of, read_picture
-    from retrieval.naming.folder import read_folder, skipped_for
-    from retrieval.naming.library import Library
+    from retrieval.naming.folder import skipped_for
     from retrieval.naming.picture import Shown, check_naming_picture, thumbnail, write_naming_picture
 
     page, box = place[0], numbers("--box", place[1])
@@ -70,7 +69,7 @@ def _compare(
         check_naming_picture(picture, len(paths) * (1 + rows_each))
     announce_compiling()
     with progress_bar("Preparing models") as progress:
-        models = Library(*read_folder(api.local_path(library), progress))
+        models = api.open_library(library, progress=progress)
     rows: list[Naming | Relative] = []
     groups: list[list[Shown]] = []
     with progress_bar("Comparing") as progress:
