@@ -1,6 +1,6 @@
 """Wall time and peak memory of `symspot shapes`, from the start of its process, on SVG files of curved shapes.
 
-python -m benchmarks.shapes_speed [SHAPES...]      (by default 3,000 and 100,000)
+python -m benchmarks.shapes_speed [--html] [SHAPES...]      (by default 3,000 and 100,000; the former with --html too)
 """
 
 import os
@@ -42,9 +42,9 @@ def measure(*words: str) -> str:
 
 
 if __name__ == "__main__":
-    for shapes in map(int, sys.argv[1:] or (3000, 100_000)):
+    for shapes in [int(word) for word in sys.argv[1:] if word != "--html"] or (3000, 100_000):
         with tempfile.TemporaryDirectory() as scratch:
             write_clip_art(Path(scratch), shapes)
             print(f"{shapes:,} shapes, as JSON: {measure(scratch, '--format', 'json')}", flush=True)
-            if shapes <= 10_000:
+            if shapes <= 10_000 or "--html" in sys.argv:
                 print(f"{shapes:,} shapes, with --html: {measure(scratch, '--html', f'{scratch}/all.html')}")

@@ -102,15 +102,17 @@ def shapes(
 
     if (only is not None and pictures is None) or (top is not None and like is None):
         raise UsageError("--only goes with --pictures, and --top with --like")
-    if like is not None and catalogue.is_index(location):
+    if (is_index := catalogue.is_index(location)) and like is not None:
         raise UsageError(f"{location} is an index; --like is for a folder, so use `symspot search` here")
     selection = numbers("--only", only)
     if html:
         check_document_path(html)
     if pictures:
         check_unused(pictures)
-    if html or pictures or catalogue.is_index(location):
+    if html or pictures or is_index:
         announce_compiling()
+    if is_index and form is Format.table:
+        say("Looking for what recurs, which takes as long as a hundred searches or so.")
     with progress_bar("Cataloguing") as progress:
         found = catalogue.shapes(location, cut=cut, linkage=linkage, tries=tries, progress=progress)
     if isinstance(found, ShapeCatalogue):
