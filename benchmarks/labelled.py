@@ -109,6 +109,6 @@ def measure(right: Array, accepted: Array, instances: int) -> dict[str, float]:
     }
 
 
-def load_shard(folder: Path) -> Shard:
-    """Index a set's drawings in memory."""
-    return make_shard([page for path in drawings_of(folder) for page in extract_drawing(path.name, path)])
+def load_shard(folder: Path, most: int | None = None) -> Shard:
+    """Index a set's drawings in memory, or the first of them."""
+    return make_shard([page for path in drawings_of(folder)[:most] for page in extract_drawing(path.name, path)])

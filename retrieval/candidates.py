@@ -1,7 +1,7 @@
 """Look up an example's probes in the inverted index, and keep the postings whose neighbourhood agrees.
 
 Each pair of a probe and a posting gets odds (a logarithm) of leading to a hit, and is a candidate if they are
-above zero. The weights come from a logistic fit in which an instance counts as reached if any of its pairs is kept.
+above zero. Most pairs are ruled out from eight bytes: the cells in which a representative's postings have strokes.
 """
 
 import math
@@ -9,130 +9,234 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import count_bits, inlined, leaf, lowest_bit
-from indexer.geometry.model import Model
-from indexer.geometry.sheet import worn
-from indexer.parts.frames import FACE, FAMILIES, FORK, KIND_NAMES, PIECE
+from indexer.arrays import Array, Record
+from indexer.compiled import count_bits, inlined, kernel, leaf, lowest_bit
+from indexer.parts.frames import FAMILIES
 from indexer.parts.signature import WORDS
 from indexer.vocabulary.postings import BAND_LIMITS, BANDS, SHELVES, Postings
 from retrieval.probes import Probes
 
-BASE_ODDS = -15.7
-#: For a probe: per unit of the logarithm of its required bits, and of its share of the symbol's size.
-RICH_PROBE, LARGE_PROBE = 11.3, 5.2
-#: A plain symbol has only weak probes. This share of the odds of a sketch's best probes is taken off them all.
-RELATIVE = 0.43
-#: Forks and faces are seldom there by chance; pieces of a line between junctions often are.
-BY_KIND = np.array([{FORK: 4.6, FACE: 4.6, PIECE: -1.1}.get(kind, 0.0) for kind in range(len(KIND_NAMES))])
-#: Against: the share of required bits that are missing, times the logarithm of half the frame's length up to
-#: EXACT_FRAME pixels, as longer frames are more exact; and the share of forbidden bits that are there.
-MISSING, EXACT_FRAME, UNEXPECTED = 18.5, 40.0, 19.5
-#: Against: the logarithm of the posting's bits, as a crowded place contains anything.
-CROWDED = 3.4
-#: For: the logarithm of the symbol's size up to CLEAR_SIZE pixels, as specks of anything look alike.
-LARGE_SYMBOL, CLEAR_SIZE = 3.8, 50.0
-#: For: a worn page, as fewer of a symbol's parts survive there.
-WORN = 5.9
-#: No candidate lacks more than this share of the required bits, and one more.
-MOST_MISSING = 0.32
+#: Pixels. Up to these lengths a longer frame is more exact, and a larger symbol less like any speck.
+EXACT_FRAME, CLEAR_SIZE = 40.0, 50.0
+#: Pens of the page. A smaller symbol begins to lose its details.
+LEGIBLE_SIZE = 15.0
+#: The posed example's pen may be this many times the page's before that counts against it.
+USUAL_BOLDNESS = 1.65
+#: Pixels of wear between which a page goes from a plot to a poor scan.
+LEAST_WEAR, MOST_WEAR = 0.05, 0.25
+#: No candidate lacks more than this share of the probe's cells, and one more.
+MOST_EMPTY = 0.25
+#: Probes are tested against a representative this many at a time, side by side in vector registers.
+LANES = 16
 
+
+class Weights(NamedTuple):
+    """What the odds gain or lose. None but `base` is negative. Counts and lengths enter as logarithms."""
+
+    base: float
+    # Of the probe.
+    rich: float  #: for its required bits
+    spread: float  #: against the cells that those are in
+    across: float  #: against those bits that are not along its frame, which a turned or worn page loses first
+    directions: float  #: for each direction of stroke that it has
+    piecemeal: float  #: against the symbol's size in frame vectors
+    relative: float  #: for the same of its sketch's largest probes, as some symbols have only small ones
+    intricate: float  #: against the symbol's corners, as it then has other probes too
+    # Of the posting's kind.
+    span: float
+    piece: float
+    chord: float
+    fork: float
+    face: float
+    ring: float
+    island: float
+    # Of the place.
+    crowded: float  #: against the posting's cells, as a crowded place contains anything
+    worn: float  #: for the page's wear, as fewer of a symbol's parts survive there
+    worn_small: float  #: the same times how far the symbol is under CLEAR_SIZE
+    exact: float  #: for the frame's length
+    illegible: float  #: against being under LEGIBLE_SIZE
+    bold: float  #: against a posed pen that is bolder than the page's
+    fine: float  #: or finer
+    # Against the share of the probe that disagrees, and the same times the frame's exactness.
+    empty: float  #: cells without any stroke
+    empty_exact: float
+    missing: float  #: required bits
+    missing_exact: float
+    unexpected: float  #: forbidden bits
+
+
+#: A probe's own odds; its cells; the share that one cell, required bit and forbidden bit is; and the logarithms of the
+#: symbol's size and of its pen in frame vectors.
+MEASURES = np.dtype(
+    [("cells", "u8"), *((name, "f8") for name in ("odds", "cell", "required", "forbidden", "log_size", "log_pen"))]
+)
 CANDIDATE = np.dtype([("posting", "i4"), ("probe", "i4"), ("page", "i4"), ("odds", "f4")])
-#: A probe as one shelf sees it: its odds if all agrees, and what each missing or unexpected bit takes off.
-#: `log_size` is the logarithm of the symbol's size in frame vectors.
-ENTRY = np.dtype([("probe", "i4"), *((name, "f4") for name in ("odds", "per_missing", "per_unexpected", "log_size"))])
-
-
-#: Probes are tested against an envelope this many at a time, side by side in vector registers.
-LANES = 32
 
 
 class Plan(NamedTuple):
-    """Which probes to try on which shelf."""
+    """An example's probes, weighed."""
 
     probes: Probes
-    shelves: Array  #: shelf s has entries shelves[s]:shelves[s + 1]
-    entries: Array  #: ENTRY
-    allowances: Array  #: (2, entries): the most bits that a candidate can lack, on a plot and on a worn page
+    measures: Array  #: MEASURES
+    by_kind: Array  #: the odds of each kind of posting
+    weights: Weights
 
 
-def make_plan(probes: Probes, model: Model) -> Plan:
-    """Weigh the probes and sort them onto shelves."""
-    frames = probes.frames
-    required, forbidden = (np.bitwise_count(bits).sum(axis=1, dtype=float) for bits in probes[1:])
-    log_size = np.log(model.size / np.hypot(frames["ux"], frames["uy"]))
-    worth = BASE_ODDS + RICH_PROBE * np.log(required + 1) - LARGE_PROBE * log_size
-    merit = 6.5 * np.log(required + 1) - 1.2 * np.log(forbidden + 10) - 3 * log_size
-    for side in np.unique(frames["sketch"]):
-        of_sketch = frames["sketch"] == side
-        worth[of_sketch] -= RELATIVE * np.sort(merit[of_sketch])[-3:][0]
-    # Only the pairs of a shelf and a probe that could be a candidate if all went well become entries.
-    kinds, bands = np.divmod(np.arange(SHELVES), BANDS)
-    shortest, longest = (
-        np.maximum(BAND_LIMITS[bands, None], frames["shortest"]),
-        np.minimum(BAND_LIMITS[bands + 1, None], frames["longest"]),
-    )
-    shelf, probe = np.nonzero((shortest <= longest) & (FAMILIES[kinds, None] == FAMILIES[frames["kind"]]))
-    entries = np.empty(len(probe), ENTRY)
-    entries["probe"], entries["odds"], entries["log_size"] = (
-        probe,
-        worth[probe] + BY_KIND[kinds[shelf]],
-        log_size[probe],
-    )
-    entries["per_missing"], entries["per_unexpected"] = (
-        MISSING / (required[probe] + 2),
-        UNEXPECTED / (forbidden[probe] + 10),
-    )
-    largest = np.minimum(math.log(CLEAR_SIZE), np.log(longest[shelf, probe]) + log_size[probe])
-    fewest_bits = (1 - MOST_MISSING) * required[probe] - 1
-    best = entries["odds"] + LARGE_SYMBOL * largest - CROWDED * np.log(fewest_bits + 10)
-    per_missing = entries["per_missing"] * np.log(np.minimum(shortest[shelf, probe], EXACT_FRAME) / 2)
-    possible = best + WORN > 0
-    allowances = np.floor(
-        np.minimum([best / per_missing, (best + WORN) / per_missing], MOST_MISSING * required[probe] + 1)
-    )
-    shelf, probe, entries = shelf[possible], probe[possible], entries[possible]
-    return Plan(
-        probes,
-        np.searchsorted(shelf, np.arange(SHELVES + 1)),
-        entries,
-        np.ascontiguousarray(allowances[:, possible], np.int64),
-    )
+class _Lanes(NamedTuple):
+    """The probes that could match on one shelf, the likeliest first, with the most that they could get there."""
+
+    probe: Array
+    cells: Array
+    odds: Array  #: if all agrees
+    worn: Array  #: more on a fully worn page
+    per_empty: Array  #: less for each empty cell
+    most_empty: Array
+    passed: Array  #: the lanes that the present representative let through
+
+
+_CROWDING = np.log(np.arange(65) + 5.0)
+_LOG_CLEAR, _LOG_LEGIBLE, _LOG_BOLD, _LOG_EXACT = map(math.log, (CLEAR_SIZE, LEGIBLE_SIZE, USUAL_BOLDNESS, EXACT_FRAME))
+_LOG_BANDS = np.log(np.minimum(BAND_LIMITS, 1e6))
 
 
 @inlined
-def _lay_out(plan: Plan, allowance: Array, shelf: int, blocks: Array) -> int:
-    """Arrange a shelf's live entries as (block, row, lane): their words, allowance and number. Count the blocks."""
-    count = 0
-    for entry in range(plan.shelves[shelf], plan.shelves[shelf + 1]):
-        if allowance[entry] >= 0:
-            block, lane = divmod(count, LANES)
-            if lane == 0:
-                blocks[block, WORDS, :] = -1
-            for word in range(WORDS):
-                blocks[block, word, lane] = plan.probes.required[plan.entries[entry].probe, word]
-            blocks[block, WORDS, lane], blocks[block, WORDS + 1, lane] = allowance[entry], entry
+def _wear(wear: float) -> float:
+    return min(1.0, max(0.0, (wear - LEAST_WEAR) / (MOST_WEAR - LEAST_WEAR)))
+
+
+@inlined
+def _exactness(log_unit: float) -> float:
+    return min(log_unit, _LOG_EXACT) - _LOG_BANDS[0]
+
+
+@inlined
+def _prospects(
+    weights: Weights, probe: Record, log_units: tuple[float, float], log_pens: tuple[float, float]
+) -> tuple[float, float]:
+    """Return the most odds of a probe that agrees wholly, and the most that wear adds, over ranges of frame and pen."""
+    (shortest, longest), (finest, boldest) = log_units, log_pens
+    odds = (
+        probe.odds
+        + weights.exact * _exactness(longest)
+        - weights.illegible * max(0.0, _LOG_LEGIBLE - (longest + probe.log_size - finest))
+        - weights.bold * max(0.0, shortest + probe.log_pen - boldest - _LOG_BOLD)
+        - weights.fine * max(0.0, finest - longest - probe.log_pen)
+    )
+    return odds, weights.worn + weights.worn_small * max(0.0, _LOG_CLEAR - shortest - probe.log_size)
+
+
+@inlined
+def _penalties(weights: Weights, probe: Record, log_unit: float) -> tuple[float, float]:
+    """Return what an empty cell and what a missing bit take off the odds."""
+    exactness = _exactness(log_unit)
+    return (
+        (weights.empty + weights.empty_exact * exactness) * probe.cell,
+        (weights.missing + weights.missing_exact * exactness) * probe.required,
+    )
+
+
+class _Place(NamedTuple):
+    """What the odds need of a posting."""
+
+    cells: np.uint64
+    odds: float
+    unit: float
+    log_unit: float
+    log_pen: float
+    wear: float
+
+
+@inlined
+def _cells_of(postings: Postings, posting: int) -> np.uint64:
+    cells = np.uint64(0)
+    for word in range(WORDS):
+        cells |= postings.signatures[posting, word]
+    return cells
+
+
+@inlined
+def _place(plan: Plan, postings: Postings, posting: int, kind: int, pages: Array) -> _Place:
+    frame, cells = postings.frames[posting], _cells_of(postings, posting)
+    unit, page = math.sqrt(np.float64(frame.ux * frame.ux + frame.uy * frame.uy)), pages[frame.page]
+    odds = plan.by_kind[kind] - plan.weights.crowded * _CROWDING[count_bits(cells)]
+    return _Place(cells, odds, unit, math.log(unit), math.log(page.pen), _wear(page.wear))
+
+
+@inlined
+def _count(bits: Array, probe: int, signatures: Array, posting: int, absent: bool) -> int:
+    """Count those of a probe's bits that a posting has, or that it lacks."""
+    count, flip = 0, np.uint64(-np.int64(absent))
+    for word in range(WORDS):
+        count += count_bits(bits[np.uint64(probe), word] & (signatures[np.uint64(posting), word] ^ flip))
+    return count
+
+
+@inlined
+def _odds(plan: Plan, number: int, signatures: Array, posting: int, place: _Place) -> float:
+    probe = plan.measures[number]
+    odds, worn = _prospects(plan.weights, probe, (place.log_unit, place.log_unit), (place.log_pen, place.log_pen))
+    per_empty, per_missing = _penalties(plan.weights, probe, place.log_unit)
+    against = per_empty * count_bits(probe.cells & ~place.cells)
+    against += per_missing * _count(plan.probes.required, number, signatures, posting, True)
+    against += (
+        plan.weights.unexpected * probe.forbidden * _count(plan.probes.forbidden, number, signatures, posting, False)
+    )
+    return odds + place.odds + worn * place.wear - against
+
+
+@kernel
+def odds_of(plan: Plan, postings: Postings, pages: Array, kinds: Array, candidates: Array) -> Array:
+    """Return the odds of pairs, whatever they are. `kinds` is by posting."""
+    odds = np.empty(len(candidates))
+    for index, pair in enumerate(candidates):
+        place = _place(plan, postings, pair.posting, kinds[pair.posting], pages)
+        odds[index] = _odds(plan, pair.probe, postings.signatures, pair.posting, place)
+    return odds
+
+
+@inlined
+def _lay_out(plan: Plan, shelf: int, log_pens: tuple[float, float], most_wear: float, lanes: _Lanes) -> int:
+    """Fill the lanes for a shelf, and return how many are in use."""
+    (kind, band), count = divmod(shelf, BANDS), 0
+    for number, frame in enumerate(plan.probes.frames):
+        probe = plan.measures[number]
+        if (frame.shortest > BAND_LIMITS[band + 1]) | (frame.longest < BAND_LIMITS[band]):
+            continue
+        odds, worn = _prospects(plan.weights, probe, (_LOG_BANDS[band], _LOG_BANDS[band + 1]), log_pens)
+        cells = count_bits(probe.cells)
+        most_empty = int(MOST_EMPTY * cells) + 1
+        odds += plan.by_kind[kind]
+        best = odds + worn * most_wear - plan.weights.crowded * _CROWDING[max(0, cells - most_empty)]
+        if FAMILIES[frame.kind] == FAMILIES[kind] and best > 0:
+            per_empty, per_missing = _penalties(plan.weights, probe, _LOG_BANDS[band])
+            lanes.probe[count], lanes.cells[count], lanes.most_empty[count] = number, probe.cells, most_empty
+            lanes.odds[count], lanes.worn[count], lanes.per_empty[count] = odds, worn, per_empty + per_missing
             count += 1
-    return -(-count // LANES)
+    lanes.odds[count : count + LANES] = -math.inf
+    return count
 
 
 @inlined
-def _contained(blocks: Array, count: int, envelope: Array, passed: Array) -> int:
-    """List the entries whose probe lies well enough within a representative's envelope, and count them.
+def _sift(plan: Plan, lanes: _Lanes, count: int, representative: Record) -> int:
+    """List the lanes whose probe could match one of a representative's postings, and count them.
 
-    No posting has a bit that the envelope lacks, so this loses nothing that the postings would give.
+    No posting has a cell that the envelope lacks, so this loses nothing that the postings would give.
     """
-    matches = 0
-    for block in range(count):
-        lanes = np.uint64(0)
-        for lane in range(LANES):
-            left = blocks[block, WORDS, lane]
-            for word in range(WORDS):
-                left -= count_bits(np.uint64(blocks[block, word, lane]) & ~envelope[word])
-            lanes |= np.uint64(left >= 0) << np.uint64(lane)
-        while lanes:
-            passed[matches] = blocks[block, WORDS + 1, lowest_bit(lanes)]
-            lanes &= lanes - np.uint64(1)
+    vacant, wear, matches = ~representative.envelope, np.float32(_wear(representative.wear)), 0
+    least = np.float32(plan.weights.crowded * _CROWDING[representative.fewest] - 1e-3)
+    for first in range(0, count, LANES):
+        passed = np.uint32(0)
+        for offset in range(LANES):
+            lane = np.uint64(first + offset)
+            empty = np.float32(np.int32(count_bits(lanes.cells[lane] & vacant)))
+            odds = lanes.odds[lane] + wear * lanes.worn[lane] - empty * lanes.per_empty[lane]
+            passed = np.uint32(
+                passed | np.uint32((odds > least) & (empty <= lanes.most_empty[lane])) << np.uint32(offset)
+            )
+        while passed:
+            lanes.passed[matches] = first + lowest_bit(np.uint64(passed))
+            passed = np.uint32(passed & (passed - np.uint32(1)))
             matches += 1
     return matches
 
@@ -140,77 +244,57 @@ def _contained(blocks: Array, count: int, envelope: Array, passed: Array) -> int
 @inlined
 def _add_candidates(
     plan: Plan,
-    allowance: Array,
-    passed: Array,
+    lanes: _Lanes,
+    matches: int,
     postings: Postings,
     posting: int,
+    kind: int,
     pages: Array,
     found: Array,
     count: int,
 ) -> int:
-    """Try a posting with the entries that its representative passed. Return the new count of candidates."""
-    frame, unit = postings.frames[posting], 0.0
-    log_unit = exactness = own_odds = 0.0
-    for number in passed:
-        entry, missing, unexpected = plan.entries[number], 0, 0
-        for word in range(WORDS):
-            missing += count_bits(plan.probes.required[entry.probe, word] & ~postings.signatures[posting, word])
-        if missing > allowance[number]:
-            continue
-        for word in range(WORDS):
-            unexpected += count_bits(plan.probes.forbidden[entry.probe, word] & postings.signatures[posting, word])
-        if unit == 0:
-            bits = 0
-            for word in range(WORDS):
-                bits += count_bits(postings.signatures[posting, word])
-            unit = math.sqrt(frame.ux * frame.ux + frame.uy * frame.uy)
-            log_unit = math.log(unit)
-            exactness = min(log_unit, math.log(EXACT_FRAME)) - math.log(2)
-            own_odds = WORN * worn(pages[frame.page].wear) - CROWDED * math.log(bits + 10)
-        odds = entry.odds + own_odds + LARGE_SYMBOL * min(math.log(CLEAR_SIZE), log_unit + entry.log_size)
-        odds -= entry.per_missing * exactness * missing + entry.per_unexpected * unexpected
-        if odds > 0 and plan.probes.frames[entry.probe].shortest <= unit <= plan.probes.frames[entry.probe].longest:
+    """Try a posting with the lanes that its representative passed. Return the new count of candidates."""
+    place = _place(plan, postings, posting, kind, pages)
+    for match in range(matches):
+        lane = lanes.passed[match]
+        number = lanes.probe[lane]
+        odds, frame = _odds(plan, number, postings.signatures, posting, place), plan.probes.frames[number]
+        fits = count_bits(lanes.cells[lane] & ~place.cells) <= lanes.most_empty[lane]
+        if odds > 0 and fits and frame.shortest <= place.unit <= frame.longest:
             if count < len(found):
-                candidate = found[count]
-                candidate.posting, candidate.probe, candidate.page, candidate.odds = (
-                    posting,
-                    entry.probe,
-                    frame.page,
-                    odds,
-                )
+                pair = found[count]
+                pair.posting, pair.probe, pair.page, pair.odds = posting, number, postings.frames[posting].page, odds
             count += 1
     return count
 
 
 @leaf
-def _look_up(
-    plan: Plan, blocks: Array, passed: Array, postings: Postings, pages: Array, found: Array
-) -> tuple[int, int]:
+def _look_up(plan: Plan, lanes: _Lanes, postings: Postings, pages: Array, found: Array) -> tuple[int, int, int, int]:
     """Fill `found` as far as it reaches. Return the number of candidates, and of postings read."""
-    count = read = 0
-    for shelf in range(2 * SHELVES):
-        first, last, allowance = postings.shelves[shelf], postings.shelves[shelf + 1], plan.allowances[shelf // SHELVES]
-        used = _lay_out(plan, allowance, shelf % SHELVES, blocks) if last > first else 0
-        for representative in range(first, last if used else 0):
-            matches = _contained(blocks, used, postings.envelopes[representative], passed)
-            for posting in range(
-                postings.starts[representative], postings.starts[representative + 1] if matches else 0
-            ):
-                count = _add_candidates(plan, allowance, passed[:matches], postings, posting, pages, found, count)
+    finest, boldest, most_wear, count, read = math.inf, 0.0, 0.0, 0, 0
+    tests = pairs = 0
+    for page in pages:
+        finest, boldest, most_wear = min(finest, page.pen), max(boldest, page.pen), max(most_wear, _wear(page.wear))
+    for shelf in range(SHELVES):
+        first, last = postings.shelves[shelf], postings.shelves[shelf + 1]
+        used = _lay_out(plan, shelf, (math.log(finest), math.log(boldest)), most_wear, lanes) if last > first else 0
+        for number in range(first, last if used else 0):
+            matches = _sift(plan, lanes, used, postings.representatives[number])
+            tests += -(-used // LANES)
+            for posting in range(postings.starts[number], postings.starts[number + 1] if matches else 0):
+                count = _add_candidates(plan, lanes, matches, postings, posting, shelf // BANDS, pages, found, count)
                 read += 1
-    return count, read
+                pairs += matches
+    return count, read, tests, pairs
 
 
 def find_candidates(plan: Plan, postings: Postings, pages: Array) -> tuple[Array, int]:
     """Return the CANDIDATEs page by page, the likeliest first, and the number of postings read."""
-    blocks, passed = (
-        np.zeros((len(plan.entries) // LANES + 1, WORDS + 2, LANES), np.int64),
-        np.empty(len(plan.entries), np.int64),
-    )
+    lanes = _Lanes(*(np.zeros(len(plan.measures) + LANES, kind) for kind in ("i4", "u8", "f4", "f4", "f4", "f4", "i4")))
     count = len(postings.frames) + 1024
     while True:
         found = np.empty(count, CANDIDATE)
-        count, read = _look_up(plan, blocks, passed, postings, pages, found)
+        count, *read = _look_up(plan, lanes, postings, pages, found)
         if count <= len(found):
             break
     found = found[:count]

@@ -23,7 +23,7 @@ from indexer.store.records import counts_of, parse_table, records_table
 from indexer.store.shard import Shard, join_words, make_shard, words_of
 from indexer.store.shard_folders import read_folder, write_folder
 from indexer.strokes.lines import LINE
-from indexer.vocabulary.postings import POSTING, describe_representatives, invert, shelf_number
+from indexer.vocabulary.postings import POSTING, describe_representatives, invert, kinds_of, shelf_number
 
 _CHUNK_ROWS = 1 << 20
 _CORNERS = ["x0", "y0", "x1", "y1"]
@@ -45,7 +45,7 @@ def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
     postings, texts = shard.postings, shard.texts
     pages = dict(zip(Source._fields, zip(*shard.sources, strict=True), strict=True)) | _columns(shard.sheets.pages)
     pages |= {"segments": np.cumsum([len(page) for page in segments]), "words": texts.word_starts[1:]}
-    worn, kind_numbers, bands = describe_representatives(postings)
+    kind_numbers, bands = describe_representatives(postings)
     kinds = pa.DictionaryArray.from_arrays(kind_numbers.astype(np.int8), KIND_NAMES)
     signatures = pa.Array.from_buffers(
         pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(postings.signatures)]
@@ -53,7 +53,7 @@ def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
     text = pa.LargeStringArray.from_buffers(len(texts.word_boxes), *map(pa.py_buffer, texts[2:]))
     return {
         "pages": pa.table(pages),
-        "representatives": pa.table({"worn": worn, "kind": kinds, "band": bands, "postings": np.diff(postings.starts)}),
+        "representatives": pa.table({"kind": kinds, "band": bands, "postings": np.diff(postings.starts)}),
         "postings": pa.table(_columns(postings.frames) | {"signature": signatures}),
         "words": pa.table(dict(zip(_CORNERS, texts.word_boxes.T, strict=True)) | {"text": text}),
     }
@@ -79,7 +79,7 @@ def write_shard(index: str, records: Sequence[Record], extracts: Sequence[Extrac
     for title, array in arrays.items():
         group.create_array(title, data=array, chunks=(max(1, min(len(array), _CHUNK_ROWS)), *array.shape[1:]))
     files |= {_ARRAYS + key: chunk.to_bytes() for key, chunk in chunks.items()}
-    return write_folder(index, files, counts_of(records) | {"representatives": len(shard.postings.envelopes)})
+    return write_folder(index, files, counts_of(records) | {"representatives": len(shard.postings.representatives)})
 
 
 def _array(files: dict[str, bytes], title: str) -> Array:
@@ -100,9 +100,9 @@ def _decode(files: dict[str, bytes]) -> Shard:
     named = representatives["kind"].combine_chunks()
     kinds = np.array([KIND_NAMES.index(name) for name in named.dictionary.to_pylist()], int)[named.indices.to_numpy()]
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
-    shelves = shelf_number(representatives["worn"].to_numpy(), kinds, representatives["band"].to_numpy())[owners]
+    shelves = shelf_number(kinds, representatives["band"].to_numpy())[owners]
     signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
-    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners)
+    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners, measures["wear"])
     texts = join_words([Words(np.column_stack([words[name] for name in _CORNERS]), words["text"].to_pylist())])
     texts = texts._replace(word_starts=np.append(0, pages["words"]))
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]
@@ -124,7 +124,7 @@ def read_extracts(index: str, entry: ShardEntry) -> list[Extract]:
     postings, frames = shard.postings, np.zeros(len(shard.postings.frames), FRAME)
     for name in ("x", "y", "ux", "uy"):
         frames[name] = postings.frames[name]
-    frames["kind"] = np.repeat(describe_representatives(postings)[1], np.diff(postings.starts))
+    frames["kind"] = kinds_of(postings)
     counts = np.bincount(postings.frames["page"], minlength=len(shard.sources))
     by_page = np.split(np.argsort(postings.frames["page"], kind="stable"), np.cumsum(counts)[:-1])
     return [
