@@ -27,14 +27,15 @@ from indexer.geometry.sheets import Sheets
 from indexer.store.shard import Shard
 from indexer.vocabulary.postings import kinds_of
 from retrieval import weights as fitted
-from retrieval.candidates import Weights, find_candidates, odds_of
+from retrieval.candidates import find_candidates, odds_of
 from retrieval.example import Example, load_example
+from retrieval.odds import Weights
 from retrieval.plan import make_plan
 from retrieval.verification import boxes_of, propose, score_proposals
 
 PAGES = 64
 #: Odds that are added while gathering. Of an example, this many instances, pairs on each, and other pairs are kept.
-LENIENCY, INSTANCES, PAIRS, OTHERS = 6.0, 60, 40, 1000
+LENIENCY, INSTANCES, PAIRS, OTHERS = 8.0, 60, 40, 1000
 #: A pair that is scored costs this many that fail at once.
 SCORING_COST = 12.0
 #: What a page with USUAL_COST of them weighs against losing every instance, and the pull towards the present weights.
@@ -87,7 +88,7 @@ def _gather(path: Path, shard: Shard, truth: Truth, rng: np.random.Generator) ->
                 right.append(np.array(tried)[scores >= min(ACCEPTED, max(NEAR_MISS, scores.max() - 0.1))])
                 worth.append(1.0 if scores.max() >= ACCEPTED else 0.6)
     # Likely pairs are sampled more densely, as they are the ones that a fit must judge.
-    chances = (labels < 0) * np.exp(np.minimum(pairs["odds"] - LENIENCY, 1.0) / 2)
+    chances = (labels < 0) * np.exp(np.minimum(pairs["odds"] - LENIENCY, 1.0) / 2.5)
     chances = np.minimum(1.0, chances * OTHERS / max(chances.sum(), 1e-9))
     wrong = np.flatnonzero(rng.random(len(pairs)) < chances)
     scored = np.array([len(match) for match in _alone(example, shard.sheets, proposals[wrong], 1.0)])

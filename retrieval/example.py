@@ -12,8 +12,8 @@ from indexer.geometry.model import BODY, Model, make_model
 from indexer.reading.page import Box
 from indexer.strokes.cleanup import clean, measure_pen
 from indexer.strokes.ink import WINDOW, dark_on_light, find_ink
-from retrieval.candidates import Plan
 from retrieval.example_files import ExampleSource, blamed_on, label_of, read_picture
+from retrieval.odds import Plan
 from retrieval.plan import make_plan
 from retrieval.probes import make_probes
 from retrieval.roles import Roles, assign_roles

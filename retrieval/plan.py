@@ -4,7 +4,8 @@ import numpy as np
 
 from indexer.geometry.model import Model
 from indexer.parts.frames import KIND_NAMES
-from retrieval.candidates import MEASURES, Plan, Weights
+from retrieval.discord import EMPTY, MISSING, list_checks
+from retrieval.odds import MEASURES, Plan, Weights
 from retrieval.probes import Probes
 from retrieval.weights import FITTED
 
@@ -16,11 +17,8 @@ def make_plan(probes: Probes, model: Model, weights: Weights = FITTED) -> Plan:
     """Measure each probe, and give it the odds that do not depend on the posting."""
     frames, measures = probes.frames, np.empty(len(probes.frames), MEASURES)
     by_direction = np.bitwise_count(probes.required).astype(float)
-    measures["cells"] = np.bitwise_or.reduce(probes.required, axis=1)
-    required, cells = by_direction.sum(axis=1), np.bitwise_count(measures["cells"]).astype(float)
-    # A few more than there are, so that one bit of a very plain probe does not decide all.
-    measures["cell"], measures["required"] = 1 / (cells + 2), 1 / (required + 2)
-    measures["forbidden"] = 1 / (np.bitwise_count(probes.forbidden).sum(axis=1) + 10)
+    required, cells = by_direction.sum(axis=1), np.bitwise_count(np.bitwise_or.reduce(probes.required, axis=1))
+    measures["worth"] = EMPTY * (cells + 2.0) + MISSING * (required + 2)  # so one bit of a plain probe is not all
     measures["log_size"] = log_size = np.log(model.size / np.hypot(frames["ux"], frames["uy"]))
     measures["log_pen"] = log_size + np.log(model.pen / model.size)
     of_largest = np.empty(len(frames))
@@ -30,11 +28,16 @@ def make_plan(probes: Probes, model: Model, weights: Weights = FITTED) -> Plan:
     measures["odds"] = (
         weights.base
         + weights.rich * np.log(required + 1)
-        - weights.spread * np.log(cells + 1)
         - weights.across * np.log(required - by_direction[:, 0] + 2)
-        + weights.directions * np.count_nonzero(by_direction, axis=1)
+        + weights.guarded * np.log(np.bitwise_count(probes.forbidden).sum(axis=1) + 10)
         - weights.piecemeal * log_size
         + weights.relative * of_largest
         - weights.intricate * np.log(model.corners)
     )
-    return Plan(probes, measures, np.array([getattr(weights, kind) for kind in KIND_NAMES]), weights)
+    return Plan(
+        probes,
+        measures,
+        np.array([getattr(weights, kind) for kind in KIND_NAMES]),
+        weights,
+        *list_checks(probes.required, probes.forbidden),
+    )

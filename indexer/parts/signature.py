@@ -15,7 +15,7 @@ from indexer.parts.frames import ISLAND
 from indexer.strokes.paths import clip_to_range
 
 #: Directions of stroke, each with a word of its own.
-WORDS = 8
+WORDS = 4
 #: The rings of cells: radius, in frame vectors, and number of cells. A signature ends at RADIUS.
 RINGS = ((0.0, 1), (0.45, 8), (0.9, 12), (1.37, 14), (1.9, 14), (2.48, 15))
 RADIUS = 2.7

@@ -63,7 +63,7 @@ def make_shard(extracts: Sequence[Extract]) -> Shard:
     sheets = join_sheets([extract.sheet for extract in extracts])
     shelves = shelves_of(frames, found["kind"])
     order, representatives = cluster(signatures, shelves)
-    postings = invert(frames[order], signatures[order], shelves[order], representatives, sheets.pages["wear"])
+    postings = invert(frames[order], signatures[order], shelves[order], representatives)
     for array in (*sheets, *postings):
         array.flags.writeable = False
     texts = join_words([extract.words for extract in extracts])

@@ -23,7 +23,7 @@ from indexer.store.records import counts_of, parse_table, records_table
 from indexer.store.shard import Shard, join_words, make_shard, words_of
 from indexer.store.shard_folders import read_folder, write_folder
 from indexer.strokes.lines import LINE
-from indexer.vocabulary.postings import POSTING, describe_representatives, invert, kinds_of, shelf_number
+from indexer.vocabulary.postings import POSTING, describe_representatives, invert, kinds_of, shelf_number, signatures_of
 
 _CHUNK_ROWS = 1 << 20
 _CORNERS = ["x0", "y0", "x1", "y1"]
@@ -48,7 +48,7 @@ def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
     kind_numbers, bands = describe_representatives(postings)
     kinds = pa.DictionaryArray.from_arrays(kind_numbers.astype(np.int8), KIND_NAMES)
     signatures = pa.Array.from_buffers(
-        pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(postings.signatures)]
+        pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(signatures_of(postings))]
     )
     text = pa.LargeStringArray.from_buffers(len(texts.word_boxes), *map(pa.py_buffer, texts[2:]))
     return {
@@ -79,7 +79,7 @@ def write_shard(index: str, records: Sequence[Record], extracts: Sequence[Extrac
     for title, array in arrays.items():
         group.create_array(title, data=array, chunks=(max(1, min(len(array), _CHUNK_ROWS)), *array.shape[1:]))
     files |= {_ARRAYS + key: chunk.to_bytes() for key, chunk in chunks.items()}
-    return write_folder(index, files, counts_of(records) | {"representatives": len(shard.postings.representatives)})
+    return write_folder(index, files, counts_of(records) | {"representatives": len(shard.postings.starts) - 1})
 
 
 def _array(files: dict[str, bytes], title: str) -> Array:
@@ -102,7 +102,7 @@ def _decode(files: dict[str, bytes]) -> Shard:
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
     shelves = shelf_number(kinds, representatives["band"].to_numpy())[owners]
     signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
-    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners, measures["wear"])
+    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners)
     texts = join_words([Words(np.column_stack([words[name] for name in _CORNERS]), words["text"].to_pylist())])
     texts = texts._replace(word_starts=np.append(0, pages["words"]))
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]
@@ -125,6 +125,7 @@ def read_extracts(index: str, entry: ShardEntry) -> list[Extract]:
     for name in ("x", "y", "ux", "uy"):
         frames[name] = postings.frames[name]
     frames["kind"] = kinds_of(postings)
+    signatures = signatures_of(postings)
     counts = np.bincount(postings.frames["page"], minlength=len(shard.sources))
     by_page = np.split(np.argsort(postings.frames["page"], kind="stable"), np.cumsum(counts)[:-1])
     return [
@@ -132,7 +133,7 @@ def read_extracts(index: str, entry: ShardEntry) -> list[Extract]:
             source,
             sheet_of(shard.sheets, page),
             segments[page],
-            Parts(frames[parts], postings.signatures[parts]),
+            Parts(frames[parts], signatures[parts]),
             words_of(shard, page),
         )
         for page, (source, parts) in enumerate(zip(shard.sources, by_page, strict=True))

@@ -1,12 +1,14 @@
 """The inverted index of one shard: representatives, and under each the parts that match it."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.arrays import Array
 from indexer.parts.frames import KIND_NAMES, SHORTEST_VECTOR
-from indexer.vocabulary.clustering import find_representatives
+from indexer.vocabulary.clustering import count_cells, find_clusters
+from indexer.vocabulary.planes import from_planes, to_planes
 
 #: Parts are shelved by kind and by size, in bands of half an octave. The last band has no upper end.
 BANDS = 14
@@ -15,9 +17,6 @@ SHELVES = len(KIND_NAMES) * BANDS
 BAND_LIMITS = np.append(SHORTEST_VECTOR * 2 ** (np.arange(BANDS) / 2), np.inf)
 
 POSTING = np.dtype([("x", "f4"), ("y", "f4"), ("ux", "f4"), ("uy", "f4"), ("page", "i4")])
-#: What a representative says of its postings: every cell in which any has a stroke, the fewest such cells that one
-#: has, and the most wear of their pages.
-REPRESENTATIVE = np.dtype([("envelope", "u8"), ("fewest", "i4"), ("wear", "f4")])
 
 
 class Postings(NamedTuple):
@@ -25,9 +24,9 @@ class Postings(NamedTuple):
 
     shelves: Array  #: shelf s has representatives shelves[s]:shelves[s + 1]
     starts: Array  #: representative r has postings starts[r]:starts[r + 1], itself first
-    representatives: Array  #: REPRESENTATIVE
     frames: Array  #: POSTING
-    signatures: Array
+    cells: Array  #: by posting, the number of cells in which it has a stroke
+    planes: Array  #: the signatures, as `planes.to_planes` arranges them
 
 
 def shelf_number(kinds: Array, bands: Array) -> Array:
@@ -52,20 +51,20 @@ def shelves_of(frames: Array, kinds: Array) -> Array:
 
 def cluster(signatures: Array, shelves: Array) -> tuple[Array, Array]:
     """Return the order in which to store parts, and in that order the number of each one's representative."""
-    leaders = np.empty(len(shelves), np.int64)
-    for shelf in np.unique(shelves):
-        members = np.flatnonzero(shelves == shelf)
-        leaders[members] = members[find_representatives(signatures[members])]
-    order = np.argsort(((shelves * len(shelves) + leaders) * 2) + (leaders != np.arange(len(leaders))), kind="stable")
-    return order, np.cumsum(leaders[order] == order) - 1
+    order, leads = np.argsort(shelves.astype(np.uint8), kind="stable"), np.empty(len(shelves), bool)
+    for start, end in pairwise(np.unique(np.append(0, np.bincount(shelves).cumsum())).tolist()):
+        within, leads[start:end] = find_clusters(signatures[order[start:end]])
+        order[start:end] = order[start:end][within]
+    return order, np.cumsum(leads) - 1
 
 
-def invert(frames: Array, signatures: Array, shelves: Array, owners: Array, wear: Array) -> Postings:
-    """Index parts that are in the order, and have the representatives, that `cluster` gave. `wear` is by page."""
-    firsts, cells = np.flatnonzero(np.diff(owners, prepend=-1)), np.bitwise_or.reduce(signatures, axis=1)
-    representatives = np.empty(len(firsts), REPRESENTATIVE)
-    representatives["envelope"] = np.bitwise_or.reduceat(cells, firsts)
-    representatives["fewest"] = np.minimum.reduceat(np.bitwise_count(cells), firsts)
-    representatives["wear"] = np.maximum.reduceat(wear[frames["page"]], firsts)
-    by_shelf = np.searchsorted(shelves[firsts], np.arange(SHELVES + 1))
-    return Postings(by_shelf, np.append(firsts, len(frames)).astype(np.int32), representatives, frames, signatures)
+def invert(frames: Array, signatures: Array, shelves: Array, owners: Array) -> Postings:
+    """Index parts that are in the order, and have the representatives, that `cluster` gave."""
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    by_shelf, starts = np.searchsorted(shelves[firsts], np.arange(SHELVES + 1)), np.append(firsts, len(frames))
+    return Postings(by_shelf, starts.astype(np.int32), frames, count_cells(signatures), to_planes(signatures))
+
+
+def signatures_of(postings: Postings) -> Array:
+    """Return the (n, WORDS) signatures."""
+    return from_planes(postings.planes)[: len(postings.frames)]

@@ -1,0 +1,107 @@
+"""The odds, as a logarithm, that a probe laid on a posting leads to a hit. From zero up the pair is a candidate."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.arrays import Array, Record
+from indexer.compiled import inlined
+from indexer.parts.frames import SHORTEST_VECTOR
+from retrieval.probes import Probes
+
+#: Pixels. Up to these lengths a longer frame is more exact, and a larger symbol less like any speck.
+EXACT_FRAME, CLEAR_SIZE = 40.0, 50.0
+#: Pens of the page. A smaller symbol begins to lose its details.
+LEGIBLE_SIZE = 15.0
+#: The posed example's pen may be this many times the page's before that counts against it.
+USUAL_BOLDNESS = 1.65
+#: Pixels of wear between which a page goes from a plot to a poor scan.
+LEAST_WEAR, MOST_WEAR = 0.05, 0.25
+
+
+class Weights(NamedTuple):
+    """What the odds gain or lose. None but `base` is negative. Counts and lengths enter as logarithms."""
+
+    base: float
+    # Of the probe.
+    rich: float  #: for its required bits
+    across: float  #: against those that are not along its frame, which a turned or worn page loses first
+    guarded: float  #: for its forbidden bits
+    piecemeal: float  #: against the symbol's size in frame vectors
+    relative: float  #: for the same of its sketch's largest probes, as some symbols have only small ones
+    intricate: float  #: against the symbol's corners, as it then has other probes too
+    # Of the posting's kind.
+    span: float
+    piece: float
+    chord: float
+    fork: float
+    face: float
+    ring: float
+    island: float
+    # Of the place.
+    crowded: float  #: against the cells in which the posting has strokes, as a crowded place contains anything
+    worn: float  #: for the page's wear, as fewer of a symbol's parts survive there
+    worn_small: float  #: the same times how far the symbol is under CLEAR_SIZE
+    exact: float  #: for the frame's length
+    illegible: float  #: against being under LEGIBLE_SIZE
+    bold: float  #: against a posed pen that is bolder than the page's
+    fine: float  #: or finer
+    # Against the pair's discord, as a share of the probe's worth; and the same times the frame's exactness.
+    discord: float
+    discord_exact: float
+
+
+#: A probe's own odds; its worth, which is its discord with blank paper; and the logarithms of the symbol's size and
+#: of its pen, in frame vectors.
+MEASURES = np.dtype([(name, "f8") for name in ("odds", "worth", "log_size", "log_pen")])
+
+
+class Plan(NamedTuple):
+    """An example's probes, weighed."""
+
+    probes: Probes
+    measures: Array  #: MEASURES
+    by_kind: Array  #: the odds of each kind of posting
+    weights: Weights
+    checks: Array  #: the planes that each probe reads; see `discord.list_checks`
+    check_starts: Array
+
+
+_CROWDING = np.log(np.arange(65) + 5.0)
+_LOG_CLEAR, _LOG_LEGIBLE, _LOG_BOLD = map(math.log, (CLEAR_SIZE, LEGIBLE_SIZE, USUAL_BOLDNESS))
+_LOG_SHORTEST, _LOG_EXACT = map(math.log, (SHORTEST_VECTOR, EXACT_FRAME))
+
+
+@inlined
+def _exactness(log_unit: float) -> float:
+    return min(log_unit, _LOG_EXACT) - _LOG_SHORTEST
+
+
+@inlined
+def prospects(
+    weights: Weights, probe: Record, log_units: tuple[float, float], log_pens: tuple[float, float], wear: float
+) -> float:
+    """Return the most odds that a probe can have over ranges of the frame's length and of the page's pen."""
+    (shortest, longest), (finest, boldest) = log_units, log_pens
+    worn = min(1.0, max(0.0, (wear - LEAST_WEAR) / (MOST_WEAR - LEAST_WEAR)))
+    return float(
+        probe.odds
+        + worn * (weights.worn + weights.worn_small * max(0.0, _LOG_CLEAR - shortest - probe.log_size))
+        + weights.exact * _exactness(longest)
+        - weights.illegible * max(0.0, _LOG_LEGIBLE - (longest + probe.log_size - finest))
+        - weights.bold * max(0.0, shortest + probe.log_pen - boldest - _LOG_BOLD)
+        - weights.fine * max(0.0, finest - longest - probe.log_pen)
+    )
+
+
+@inlined
+def of_place(plan: Plan, kind: int, cells: int) -> float:
+    """Return what a posting's kind and its number of cells add."""
+    return float(plan.by_kind[kind] - plan.weights.crowded * _CROWDING[cells])
+
+
+@inlined
+def per_discord(weights: Weights, probe: Record, log_unit: float) -> float:
+    """Return what one unit of discord takes off."""
+    return float((weights.discord + weights.discord_exact * _exactness(log_unit)) / probe.worth)
