@@ -39,7 +39,7 @@ LENIENCY, INSTANCES, PAIRS, OTHERS = 8.0, 60, 40, 1000
 #: A pair that is scored costs this many that fail at once.
 SCORING_COST = 12.0
 #: What a page with USUAL_COST of them weighs against losing every instance, and the pull towards the present weights.
-PRICE, USUAL_COST, PULL = 0.012, 150.0, 3e-5
+PRICE, USUAL_COST, PULL = 0.016, 150.0, 3e-5
 
 
 class Pairs(NamedTuple):

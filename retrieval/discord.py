@@ -15,6 +15,8 @@ from indexer.parts.signature import WORDS
 #: Powers of two, as the budget is doubled from one stage to the next.
 EMPTY, MISSING = 8, 4
 LARGEST_BUDGET = 255
+#: Of more forbidden bits only so many are checked, evenly spread. Else clutter would tell most against large symbols.
+MOST_FORBIDDEN = 40
 
 #: The rows of a desk: a block's planes; one for each cell; all ones and all zeros, to pad checks with; and the
 #: result, which is the lanes still alive and the digits of their budgets, inverted.
@@ -58,6 +60,11 @@ def list_checks(required: Array, forbidden: Array) -> tuple[Array, Array]:
                     count = _list_bits((required if stage == 1 else forbidden)[probe, word], 64 * word, checks, count)
             if stage == 0:
                 count = _list_bits(cells, _CELLS, checks, count)
+            first = starts[3 * probe + stage]
+            if stage == 2 and count - first > MOST_FORBIDDEN:
+                for kept in range(MOST_FORBIDDEN):
+                    checks[first + kept] = checks[first + kept * (count - first) // MOST_FORBIDDEN]
+                count = first + MOST_FORBIDDEN
             while count % _GROUP:
                 checks[count], count = _ZEROS if stage == 2 else _ONES, count + 1
             starts[3 * probe + stage + 1] = count
