@@ -36,8 +36,8 @@ def reference_regions(example: Example) -> Array:
     """Return centre and radius of each face of the example's largest sketch, and of its images under the symmetries."""
     frames = example.plan.probes.frames
     faces = frames[(frames["kind"] == FACE) & (frames["sketch"] == frames["sketch"].max())]
-    centres = (example.symmetries @ [faces["x"], faces["y"]]).transpose(0, 2, 1).reshape(-1, 2)
-    regions = np.column_stack([centres, np.tile(np.hypot(faces["ux"], faces["uy"]), len(example.symmetries))])
+    centres = (example.model.symmetries @ [faces["x"], faces["y"]]).transpose(0, 2, 1).reshape(-1, 2)
+    regions = np.column_stack([centres, np.tile(np.hypot(faces["ux"], faces["uy"]), len(example.model.symmetries))])
     return regions[~np.triu(overlaps(squares(*regions.T), squares(*regions.T))[0] >= REPEATED, 1).any(axis=0)]
 
 

@@ -26,6 +26,7 @@ PAGES = [
     (Style((18, 36), 1.6, any_angle=False, crossings=0.05), grey_scan, 0.0),
     (Style((30, 60), 1.8, crossings=0.15), one_bit_scan, 0.0),
     (Style((80, 130), 2.6, crossings=0.6, overprints=0.3), grey_scan, 0.0),
+    (Style((150, 220), 6.0, any_angle=False, crossings=0.1), None, 0.0),
 ]
 
 

@@ -20,6 +20,7 @@ LANES = 64 * LANE_WORDS
 #: The value's type in annotations.
 Bits = Any
 
+_INLINED = {"forceinline": True}
 _VECTOR = ir.VectorType(ir.IntType(64), LANE_WORDS)
 
 
@@ -81,7 +82,7 @@ def _define(symbol: Any, instruction: str) -> None:
         return _BITS(_BITS, _BITS), lambda _c, builder, _s, values: getattr(builder, instruction)(*values)
 
     apply: Any = intrinsic(typed)
-    overload(symbol, inline="always")(
+    overload(symbol, jit_options=_INLINED)(
         lambda one, other: (lambda one, other: apply(one, other)) if one == _BITS else None
     )
 
@@ -89,4 +90,6 @@ def _define(symbol: Any, instruction: str) -> None:
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
 _define(operator.xor, "xor")
-overload(operator.invert, inline="always")(lambda bits: (lambda bits: bits ^ filled(True)) if bits == _BITS else None)
+overload(operator.invert, jit_options=_INLINED)(
+    lambda bits: (lambda bits: bits ^ filled(True)) if bits == _BITS else None
+)

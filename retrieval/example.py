@@ -49,7 +49,6 @@ class Example(NamedTuple):
     name: str
     model: Model
     plan: Plan
-    symmetries: Array
     smallest: float  #: the least scale at which it is legible: page pixels to one of the model
     zoom: float  #: model pixels to one unit of the example's file
     warnings: list[str]
@@ -131,13 +130,12 @@ def _prepare(name: str, grey: Array, pixels_per_unit: float) -> Example:
     roles = assign_roles(ink, pen)
     model, centre = make_model(roles.picture, roles.leads, roles.wires, pen)
     smallest = _smallest_scale(model)
-    symmetries = find_symmetries(model)
-    plan = make_plan(make_probes(roles.bare, centre, model, symmetries, smallest * model.span), model)
+    model = model._replace(symmetries=find_symmetries(model))
+    plan = make_plan(make_probes(roles.bare, centre, model, smallest * model.span), model)
     return Example(
         name,
         model,
         plan,
-        symmetries,
         smallest,
         zoom * pixels_per_unit,
         [f"{name}: {text}" for text in _warnings(model, roles, zoom)],

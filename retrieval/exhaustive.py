@@ -53,8 +53,8 @@ def make_target(model: Model) -> Target:
 
 def _proposals(example: Example, table: Array, page: int) -> Array:
     target, (height, width, _) = make_target(example.model), table.shape
-    mirrorings = int((np.linalg.det(example.symmetries) < 0).sum())
-    turns = {2: 2, 4: 4}.get(len(example.symmetries) - mirrorings, 1)
+    mirrorings = int((np.linalg.det(example.model.symmetries) < 0).sum())
+    turns = {2: 2, 4: 4}.get(len(example.model.symmetries) - mirrorings, 1)
     scales = example.smallest, max(1.5 * example.smallest, min(width, height) / example.model.size)
     regions = search_regions(
         target, table, root_regions(target, width, height, scales, turns, mirrorings == 0), WORST_COST

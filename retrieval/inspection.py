@@ -6,12 +6,12 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.compiled import kernel
-from indexer.geometry.edge_check import _COVERED
+from indexer.geometry.edge_check import COVERED
 from indexer.geometry.evidence import FAULTS, make_bench
 from indexer.geometry.model import Model
 from indexer.geometry.placement import make_placement
 from indexer.geometry.pose import place, pose_in
-from indexer.geometry.score import ACCEPTED, _score, score_pose
+from indexer.geometry.score import ACCEPTED, score_of, score_pose
 from indexer.geometry.sheet import is_ink
 from indexer.geometry.sheets import Sheets, sheet_of
 
@@ -49,11 +49,11 @@ def inspect_matches(model: Model, sheets: Sheets, matches: Array) -> Inspection:
             alone[circumstance] = bench.values[circumstance]
         for fault in range(_FAULTS):
             alone[fault] = bench.values[fault]
-            found.faults[index, fault], alone[fault] = _score(alone), 0.0
+            found.faults[index, fault], alone[fault] = score_of(alone), 0.0
         tolerance = make_placement(model, pose_in(match)).tolerance
         for point in range(shape[1]):
             gauge = bench.gauges[point]
-            found.covered[index, point] = covered = gauge.offset == _COVERED
+            found.covered[index, point] = covered = gauge.offset == COVERED
             found.offsets[index, point] = 0.0 if covered else np.sign(gauge.offset) * gauge.nearest / tolerance
     return found
 

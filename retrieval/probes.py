@@ -84,10 +84,10 @@ def _surround(model: Model) -> Array:
 class _Sketcher:
     """Redraws one example at any size."""
 
-    def __init__(self, bare: Array, centre: Array, model: Model, symmetries: Array) -> None:
+    def __init__(self, bare: Array, centre: Array, model: Model) -> None:
         padding = int(model.span * FINEST_PEN / SKETCH_SIDES[0])
         self._distance, self._centre = signed_distance(np.pad(bare, padding)), centre + padding
-        self._model, self._symmetries, self._surround = model, symmetries, _surround(model)
+        self._model, self._surround = model, _surround(model)
 
     def _pen(self, side: float) -> float:
         return max(FINEST_PEN, min(self._model.pen * side / self._model.span, BOLDEST_PEN * side))
@@ -112,16 +112,16 @@ class _Sketcher:
         probes["x"], probes["y"] = (frames["x"] - origin[0]) / zoom, (frames["y"] - origin[1]) / zoom
         probes["ux"], probes["uy"], probes["kind"] = frames["ux"] / zoom, frames["uy"] / zoom, frames["kind"]
         probes["flip"], probes["sketch"] = np.repeat([1, 1, -1, -1], len(found)), side
-        keep = _distinct(probes, self._symmetries)
+        keep = _distinct(probes, self._model.symmetries)
         flips = probes["flip"][keep].astype(np.float64)
         return Probes(
             probes[keep], *example_signatures(frames[keep], flips, strokes.segments, self._surround * zoom + origin)
         )
 
 
-def make_probes(bare: Array, centre: Array, model: Model, symmetries: Array, smallest: float) -> Probes:
+def make_probes(bare: Array, centre: Array, model: Model, smallest: float) -> Probes:
     """Return the probes of the mask `bare` for every size from a longer side of `smallest` pixels up."""
-    sketcher = _Sketcher(bare, centre, model, symmetries)
+    sketcher = _Sketcher(bare, centre, model)
     sides = [side for side in SKETCH_SIDES[:-1] if side * SKETCH_RANGE > smallest] + [SKETCH_SIDES[-1]]
     sketches = [sketcher.probes(side, radius) for side in sides for radius in sketcher.solid_radii(side)]
     probes = Probes(*map(np.concatenate, zip(*sketches, strict=True)))

@@ -30,7 +30,8 @@ def _orientations(matches: Array, example: Example, options: Options) -> tuple[A
     A symmetric symbol has several equal poses. The plainest allowed one is told: not mirrored, least turned.
     """
     linear = (
-        np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 1, 2, 2) @ example.symmetries
+        np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 1, 2, 2)
+        @ example.model.symmetries
     )
     mirrored = linear[..., 0, 0] * linear[..., 1, 1] < linear[..., 0, 1] * linear[..., 1, 0]
     linear[..., 0] *= np.where(mirrored, -1, 1)[..., None]

@@ -33,6 +33,8 @@ MATCH = np.dtype([*POSE_FIELDS, *((name, "f8") for name in ("x0", "y0", "x1", "y
 #: A pose is not refined further once it is this near one that was scored: pixels plus a share of the symbol's
 #: size. Near an accepted one the share is larger, as nothing better is to be had there.
 SAME_POSE_PIXELS, SAME_POSE_SHARE, SAME_HIT_SHARE = 1.0, 0.02, 0.1
+#: Near one with this score it is larger still, and takes in most proposals before any fitting.
+SURE, SAME_SURE_SHARE = 0.95, 0.3
 #: On a plot, of the proposals that agree to this share of the symbol's size only the likeliest is tried.
 REPEAT_SHARE = 0.08
 #: Two matches are at one place if their bodies' boxes, turned with them, overlap by this share of their union.
@@ -55,25 +57,35 @@ def _square(column: int, row: int) -> int:
 
 
 @inlined
-def _was_scored(pose: Pose, size: float, scored: _Scored) -> bool:
-    extent = size * scale_of(pose)
-    reach = min(SAME_POSE_PIXELS + SAME_HIT_SHARE * extent, _SQUARES * _SQUARE_SIDE / 2)
+def _turned_from(pose: Pose, other: Record, symmetries: Array) -> float:
+    """Return how much two poses' linear parts differ, taking the nearest of the equal poses of a symmetric symbol."""
+    least = math.inf
+    for k in range(len(symmetries)):
+        a, b, c, d = symmetries[k, 0, 0], symmetries[k, 0, 1], symmetries[k, 1, 0], symmetries[k, 1, 1]
+        across = abs(other.xu - pose.xu * a - pose.xv * c) + abs(other.xv - pose.xu * b - pose.xv * d)
+        down = abs(other.yu - pose.yu * a - pose.yv * c) + abs(other.yv - pose.yu * b - pose.yv * d)
+        least = min(least, across + down)
+    return least
+
+
+@inlined
+def _was_scored(pose: Pose, model: Model, scored: _Scored) -> bool:
+    extent = model.size * scale_of(pose)
+    reach = min(SAME_POSE_PIXELS + SAME_SURE_SHARE * extent, _SQUARES * _SQUARE_SIDE / 2)
     for row in range(int((pose.y - reach) / _SQUARE_SIDE), int((pose.y + reach) / _SQUARE_SIDE) + 1):
         for column in range(int((pose.x - reach) / _SQUARE_SIDE), int((pose.x + reach) / _SQUARE_SIDE) + 1):
             index = scored.latest[_square(column, row)]
             while index >= 0:
                 other, index = scored.matches[index], scored.earlier[index]
-                turned = (
-                    abs(other.xu - pose.xu)
-                    + abs(other.xv - pose.xv)
-                    + abs(other.yu - pose.yu)
-                    + abs(other.yv - pose.yv)
+                share = (
+                    SAME_SURE_SHARE
+                    if other.score >= SURE
+                    else SAME_HIT_SHARE
+                    if other.score >= ACCEPTED
+                    else SAME_POSE_SHARE
                 )
-                share = SAME_HIT_SHARE if other.score >= ACCEPTED else SAME_POSE_SHARE
-                if (
-                    abs(other.x - pose.x) + abs(other.y - pose.y) + turned * size / 3
-                    < SAME_POSE_PIXELS + share * extent
-                ):
+                leeway = SAME_POSE_PIXELS + share * extent - abs(other.x - pose.x) - abs(other.y - pose.y)
+                if leeway > 0 and _turned_from(pose, other, model.symmetries) * model.size / 3 < leeway:
                     return True
     return False
 
@@ -107,7 +119,7 @@ def _settle(
     swell = min(0.5, max(-0.5, (sheet.pen - model.pen * scale_of(pose)) / 4))
     pose = Pose(pose.x, pose.y, pose.xu, pose.xv, pose.yu, pose.yv, swell)
     for stage in range(len(ROUND_POINTS)):
-        if _was_scored(pose, model.size, scored):
+        if _was_scored(pose, model, scored):
             return pose, False
         pose, survived = refine(
             model, sheet, pose, (proposal.anchor_x, proposal.anchor_y, proposal.anchor_size), stage, system

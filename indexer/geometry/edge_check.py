@@ -30,7 +30,7 @@ SLACK_PIXELS, SLACK_ROUGHNESS = 0.4, 1.5
 SHORT_STRETCH, LONG_STRETCH = (0.12, 4.0), (0.4, 10.0)
 
 #: Offsets that are no distance: no edge in reach (negated if on paper), and covered by ink that is excused.
-_LOST, _COVERED = 1e3, 2e3
+_LOST, COVERED = 1e3, 2e3
 #: Pixels. How far the nearest ink or paper is looked for in every direction.
 _AROUND = 4
 
@@ -78,12 +78,10 @@ def _gauge(
                 found.walled += walled
                 lettered = kind_at(sheet, x + nx, y + ny) & (LABEL | LETTERING) != 0
                 offset = (
-                    _COVERED
-                    if blind or walled or lettered or foreign_line_at(foreign, x + nx, y + ny) >= 0
-                    else nearest
+                    COVERED if blind or walled or lettered or foreign_line_at(foreign, x + nx, y + ny) >= 0 else nearest
                 )
-                found.covered += offset == _COVERED and not walled
-            if nearest > ROUNDING and offset != _COVERED:
+                found.covered += offset == COVERED and not walled
+            if nearest > ROUNDING and offset != COVERED:
                 nearest = _distance_to(sheet, not is_ink(sheet, x, y), x, y, nearest)
         gauges[index].offset, gauges[index].nearest = offset, nearest
 
@@ -98,7 +96,7 @@ def _width_and_shift(one: Record, other: Record) -> tuple[float, float]:
             max(one.nearest, other.nearest),
         )
     else:
-        width, shift, nearest = one.offset * (one.offset != _COVERED), 0.0, one.nearest
+        width, shift, nearest = one.offset * (one.offset != COVERED), 0.0, one.nearest
     return math.copysign(max(ROUNDING / 2, min(abs(width), nearest)), width) if abs(width) > ROUNDING else width, shift
 
 

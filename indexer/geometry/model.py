@@ -15,6 +15,8 @@ PAPER, BODY, LEAD, WIRE, TEXT, STRAY = range(6)
 MAP_MARGIN = 0.45
 #: An edge point with this share of ink just before it is in the tip of a wedge, which moves far when the pen changes.
 WEDGE = 0.46
+#: Pens. So near a lead's tip no edge is asked for: one program rounds the end of a line, the next cuts it square.
+TIP_PENS = 0.9
 #: Clearance is measured up to this share of the size; an edge with that much faces open paper.
 OPEN_CLEARANCE = 0.25
 #: Edge points of an example at most, and points inside its solid areas.
@@ -46,6 +48,7 @@ class Model(NamedTuple):
     corners: float  #: corners of the outlines, a measure of how unlikely a chance likeness is
     lettered: bool  #: there is lettering within the body's hull
     pen: float
+    symmetries: Array = np.eye(2)[None]  #: (n, 2, 2) maps about the centre that leave it as it is
 
 
 def signed_distance(ink: Array) -> Array:
@@ -73,7 +76,7 @@ def _run_lengths(ink: Array, points: Array, directions: Array, value: bool, limi
     return ended.argmax(axis=1)
 
 
-def _edge_points(roles: Array, distance: Array, size: float, pen: float) -> tuple[Array, float]:
+def _edge_points(roles: Array, distance: Array, tips: Array, size: float, pen: float) -> tuple[Array, float]:
     """Return EDGEs, positioned in the picture, and the length of edge that each stands for."""
     ink = roles != PAPER
     contours, _ = cv2.findContours(ink.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
@@ -94,6 +97,8 @@ def _edge_points(roles: Array, distance: Array, size: float, pen: float) -> tupl
         cv2.GaussianBlur(ink.view(np.uint8) * np.uint8(255), (0, 0), 0.6 * pen)[ahead[:, 1], ahead[:, 0]] > 255 * WEDGE
     )
     sound = normals.any(axis=1) & ~(in_wedge & (in_wedge.mean() < 0.3))
+    at_tip = (np.hypot(*(points[:, None] - tips).T) < TIP_PENS * pen).any(axis=0) & (edges["role"] == LEAD)
+    sound &= ~at_tip | (at_tip.mean() > 0.3)
     edges, points, normals, spacing = edges[sound], points[sound], normals[sound], along[-1] / count
     depths = _run_lengths(ink, points, -normals, True, size / 4)
     across = (points - depths[:, None] * normals) @ [1, 1j]
@@ -155,7 +160,7 @@ def make_model(roles: Array, leads: Array, wires: Array, pen: float) -> tuple[Mo
     field = np.empty(roles.shape, FIELD)
     field["distance"], field["outside"] = distance, _outside(body_hull, leads + margin, wires, roles.shape, pen)
 
-    edges, spacing = _edge_points(roles, distance, size, pen)
+    edges, spacing = _edge_points(roles, distance, leads[:, 1] + margin, size, pen)
     field["edge"] = _nearest_edge_points(edges, roles.shape)
     if not (edges["role"] == BODY).any():  # a scribble that is all leads
         edges["role"] = BODY

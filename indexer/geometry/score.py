@@ -33,7 +33,7 @@ _FAULTS, _CIRCUMSTANCES = len(FAULTS), len(CIRCUMSTANCES)
 
 
 @leaf
-def _score(values: Array) -> float:
+def score_of(values: Array) -> float:
     total = clutter = wording = 0.0
     for fault in range(_FAULTS):
         if values[fault] > 0:
@@ -67,7 +67,7 @@ def score_pose(model: Model, sheet: Sheet, pose: Pose, floor: float, bench: Benc
         math.log(min(model.corners, 60.0) / 20),
         math.log(min(model.perimeter / model.size, 20.0) / 7),
     )
-    if _score(bench.values) < floor:
+    if score_of(bench.values) < floor:
         return 0.0
     check_ink(model, sheet, placed, rough, foreign, bench, found)
-    return _score(bench.values)
+    return score_of(bench.values)

@@ -10,8 +10,11 @@ from indexer.compiled import inlined, kernel, leaf
 #: Pens. A shorter segment is not a line that could cross a symbol.
 SHORTEST_LINE = 10
 WIDTH_SAMPLES = 7
-#: A line that is off the axes by more than this slope varies in width by this many pixels even on a plot.
-SKEW, SLANT_UNEVENNESS = 0.07, 0.34
+#: Pixels along a line between two widths that are compared. Wear changes a width within so short a way; a line that
+#: is merely skew, as on a turned plot, does so only where an edge steps to the next row of pixels.
+WEAR_STRIDE = 3.0
+#: Pixels by which those widths differ on a plot, at most, however slanted the line is.
+SLANT_UNEVENNESS = 0.55
 #: Pixels. A line is followed past its segment's end across this much paper, and counts as seen again after
 #: this many in a row where a stroke of its own width lies on its course.
 LONGEST_GAP, SEEN_AGAIN = 2, 5
@@ -70,6 +73,7 @@ def find_lines(segments: Array, components: Array, ink: Array, pen: float) -> tu
     lengthened = np.empty(len(segments), np.int64)
     count = longer = measured = 0
     limit, unevenness = int(4 * pen) + 4, 0.0
+    further = np.empty(WIDTH_SAMPLES)
     for segment in segments:
         start, end = (np.float64(segment.x0), np.float64(segment.y0)), (np.float64(segment.x1), np.float64(segment.y1))
         dx, dy = end[0] - start[0], end[1] - start[1]
@@ -78,16 +82,16 @@ def find_lines(segments: Array, components: Array, ink: Array, pen: float) -> tu
             continue
         for k in range(WIDTH_SAMPLES):
             share = (k + 2) / (WIDTH_SAMPLES + 3)
-            widths[k] = _stroke_across(
-                ink, start[0] + dx * share, start[1] + dy * share, -dy / length, dx / length, limit
-            )[0]
-        widths.sort()
-        usual = widths[WIDTH_SAMPLES // 2]
+            x, y, nx, ny = start[0] + dx * share, start[1] + dy * share, -dy / length, dx / length
+            widths[k] = _stroke_across(ink, x, y, nx, ny, limit)[0]
+            further[k] = _stroke_across(ink, x + WEAR_STRIDE * ny, y - WEAR_STRIDE * nx, nx, ny, limit)[0]
+        usual = np.sort(widths)[WIDTH_SAMPLES // 2]
         if usual >= limit:  # the outline of a solid area
             continue
-        for width in widths:
-            unevenness += min(2.0, abs(width - usual)) * (width <= usual + 2)  # wider is a junction
-            unevenness -= SLANT_UNEVENNESS * (min(abs(dx), abs(dy)) > SKEW * length)
+        for k in range(WIDTH_SAMPLES):
+            if max(widths[k], further[k]) <= usual + 2:  # wider is a junction
+                unevenness += min(2.0, abs(widths[k] - further[k]))
+                unevenness -= min(SLANT_UNEVENNESS, 2 * WEAR_STRIDE * min(abs(dx), abs(dy)) / length)
         line, measured, known = lines[count], measured + 1, False
         (line.x0, line.y0), (line.x1, line.y1), line.width = (
             _follow(ink, end, start, usual),

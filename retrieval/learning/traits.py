@@ -60,7 +60,7 @@ def _segment_shares(example: Example) -> Array:
     Which of several equal poses a match has is chance, so nothing may be learned from it.
     """
     model, numbers = example.model, segment_numbers(example.model)
-    moved = example.symmetries @ [model.edges["u"], model.edges["v"]] + [[model.field_u], [model.field_v]]
+    moved = example.model.symmetries @ [model.edges["u"], model.edges["v"]] + [[model.field_u], [model.field_v]]
     columns, rows = np.moveaxis(moved.astype(int), 1, 0)
     images = model.field["edge"][rows.clip(0, model.field.shape[0] - 1), columns.clip(0, model.field.shape[1] - 1)]
     shares = np.zeros((len(numbers), numbers[-1] + 1), np.float32)
