@@ -17,7 +17,7 @@ LEGIBLE_SIZE = 15.0
 #: The posed example's pen may be this many times the page's before that counts against it.
 USUAL_BOLDNESS = 1.65
 #: Pixels of wear between which a page goes from a plot to a poor scan.
-LEAST_WEAR, MOST_WEAR = 0.05, 0.25
+LEAST_WEAR, MOST_WEAR = 0.02, 0.22
 
 
 class Weights(NamedTuple):

@@ -85,7 +85,9 @@ def _was_scored(pose: Pose, model: Model, scored: _Scored) -> bool:
                     else SAME_POSE_SHARE
                 )
                 leeway = SAME_POSE_PIXELS + share * extent - abs(other.x - pose.x) - abs(other.y - pose.y)
-                if leeway > 0 and _turned_from(pose, other, model.symmetries) * model.size / 3 < leeway:
+                # Equal poses sample other edge points. So where one was rejected, the others still get their turn.
+                symmetries = model.symmetries[: len(model.symmetries) if other.score >= ACCEPTED else 1]
+                if leeway > 0 and _turned_from(pose, other, symmetries) * model.size / 3 < leeway:
                     return True
     return False
 

@@ -21,7 +21,7 @@ LETTERING, WALL, LABEL = 1, 2, 4
 #: Pens. A solid area this long is a wall or the like, and may swallow the side of a symbol.
 SHORTEST_WALL = 24
 #: Pixels. A plot has up to the first wear, from dots and letters on its lines. From the second up it is worn.
-PLOT_WEAR, SCAN_WEAR = 0.052, 0.09
+PLOT_WEAR, SCAN_WEAR = 0.04, 0.08
 
 DIRECTORY = np.dtype([("present", "u8"), ("before", "i4")])
 

@@ -10,9 +10,10 @@ from indexer.compiled import inlined, kernel, leaf
 #: Pens. A shorter segment is not a line that could cross a symbol.
 SHORTEST_LINE = 10
 WIDTH_SAMPLES = 7
-#: Pixels along a line between two widths that are compared. Wear changes a width within so short a way; a line that
-#: is merely skew, as on a turned plot, does so only where an edge steps to the next row of pixels.
-WEAR_STRIDE = 3.0
+#: Wear is told from the widths at two places of a line. Even on a plot those differ where the edge of a skew line
+#: steps to the next row of pixels. So they are as far apart as the line takes to drift by STRIDE_DRIFT pixels,
+#: but SHORTEST_STRIDE at least.
+STRIDE_DRIFT, SHORTEST_STRIDE = 0.05, 3.0
 #: Pixels by which those widths differ on a plot, at most, however slanted the line is.
 SLANT_UNEVENNESS = 0.55
 #: Pixels. A line is followed past its segment's end across this much paper, and counts as seen again after
@@ -80,18 +81,20 @@ def find_lines(segments: Array, components: Array, ink: Array, pen: float) -> tu
         length = math.hypot(dx, dy)
         if length < SHORTEST_LINE * pen or components[segment.component].letters:
             continue
+        slope = min(abs(dx), abs(dy)) / length
+        stride = max(SHORTEST_STRIDE, min(STRIDE_DRIFT / (slope + 1e-9), length / (WIDTH_SAMPLES + 3)))
         for k in range(WIDTH_SAMPLES):
             share = (k + 2) / (WIDTH_SAMPLES + 3)
             x, y, nx, ny = start[0] + dx * share, start[1] + dy * share, -dy / length, dx / length
             widths[k] = _stroke_across(ink, x, y, nx, ny, limit)[0]
-            further[k] = _stroke_across(ink, x + WEAR_STRIDE * ny, y - WEAR_STRIDE * nx, nx, ny, limit)[0]
+            further[k] = _stroke_across(ink, x + stride * ny, y - stride * nx, nx, ny, limit)[0]
         usual = np.sort(widths)[WIDTH_SAMPLES // 2]
         if usual >= limit:  # the outline of a solid area
             continue
         for k in range(WIDTH_SAMPLES):
             if max(widths[k], further[k]) <= usual + 2:  # wider is a junction
                 unevenness += min(2.0, abs(widths[k] - further[k]))
-                unevenness -= min(SLANT_UNEVENNESS, 2 * WEAR_STRIDE * min(abs(dx), abs(dy)) / length)
+                unevenness -= min(SLANT_UNEVENNESS, 2 * stride * slope)
         line, measured, known = lines[count], measured + 1, False
         (line.x0, line.y0), (line.x1, line.y1), line.width = (
             _follow(ink, end, start, usual),
