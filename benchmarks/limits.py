@@ -77,7 +77,7 @@ def collect(folder: Path, weight: float) -> list[Trial]:
     for path in examples_of(folder):
         example = load_example(path)
         proposals = find_proposals(example, shard)
-        evidence = np.empty(len(proposals), EVIDENCE)
+        evidence = np.empty(2 * len(proposals), EVIDENCE)
         matches = score_proposals(example.model, shard.sheets, proposals, example.smallest, 0.0, evidence).copy()
         labels, homes = label_boxes(
             truth, path.stem, [source.drawing for source in shard.sources], matches["page"], boxes_of(matches)

@@ -17,11 +17,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from benchmarks.labelled import Truth, examples_of, label_boxes, load_shard, read_truth
+from benchmarks.parts import posed_boxes
 from indexer.arrays import Array
-from indexer.compiled import kernel
 from indexer.geometry.evidence import EVIDENCE
-from indexer.geometry.model import Model
-from indexer.geometry.pose import bounds, pose_in
 from indexer.geometry.score import ACCEPTED, NEAR_MISS
 from indexer.geometry.sheets import Sheets
 from indexer.store.shard import Shard
@@ -53,19 +51,11 @@ class Pairs(NamedTuple):
     costs: Array
 
 
-@kernel
-def _boxes(model: Model, proposals: Array) -> Array:
-    boxes = np.empty((len(proposals), 4))
-    for index, proposal in enumerate(proposals):
-        boxes[index] = bounds(pose_in(proposal), model.outline)
-    return boxes
-
-
 def _alone(example: Example, sheets: Sheets, proposals: Array, floor: float) -> Iterator[Array]:
     """Yield what each proposal gives when no other is tried: one MATCH or none."""
     nowhere = np.empty(0, EVIDENCE)
     for index in range(len(proposals)):
-        yield score_proposals(example.model, sheets, proposals[index : index + 1], example.smallest, floor, nowhere)
+        yield score_proposals(example.model, sheets, proposals[index : index + 1], example.smallest, floor, nowhere)[:1]
 
 
 def _gather(path: Path, shard: Shard, truth: Truth, rng: np.random.Generator) -> Pairs:
@@ -74,7 +64,7 @@ def _gather(path: Path, shard: Shard, truth: Truth, rng: np.random.Generator) ->
     lenient = make_plan(probes, example.model, fitted.FITTED._replace(base=fitted.FITTED.base + LENIENCY))
     pairs = find_candidates(lenient, postings, pages)[0]
     proposals = propose(pairs, probes.frames, postings.frames)
-    labels, homes = label_boxes(truth, name, drawings, pairs["page"], _boxes(example.model, proposals))
+    labels, homes = label_boxes(truth, name, drawings, pairs["page"], posed_boxes(example, proposals))
     right, worth = [], []
     for instance in rng.permutation(len(homes))[:INSTANCES]:
         tried = np.flatnonzero(labels == instance)[:PAIRS]

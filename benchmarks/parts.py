@@ -3,7 +3,7 @@
     python -m benchmarks.parts SET
 
 An instance is reached if some candidate proposes a pose whose box overlaps its own as a hit's must. The table
-gives that for all parts and for each family alone, and with a signature of two directions instead of eight.
+gives that for all parts and for each family alone.
 """
 
 import sys
@@ -15,38 +15,13 @@ from benchmarks.labelled import examples_of, label_boxes, load_shard, read_truth
 from indexer.arrays import Array
 from indexer.geometry.evidence import EVIDENCE
 from indexer.parts.frames import FACE, FAMILIES, ISLAND, SPAN
-from indexer.parts.signature import WORDS
 from indexer.store.shard import Shard
-from indexer.vocabulary.postings import describe_representatives
-from retrieval.candidates import find_candidates, make_plan
+from indexer.vocabulary.postings import kinds_of
+from retrieval.candidates import find_candidates
 from retrieval.example import Example, load_example
 from retrieval.verification import propose, score_proposals
 
 CHOICES = {"all parts": (SPAN, FACE, ISLAND), "open parts": (SPAN,), "closed regions": (FACE,), "islands": (ISLAND,)}
-
-
-def coarsened(signatures: Array) -> Array:
-    """Merge a signature's directions into two, along the frame and across it."""
-    merged = np.zeros_like(signatures)
-    for word in range(WORDS):
-        merged[:, (word + WORDS // 4) % WORDS // (WORDS // 2)] |= signatures[:, word]
-    return merged
-
-
-def with_coarse_signatures(shard: Shard, examples: dict[str, Example]) -> tuple[Shard, dict[str, Example]]:
-    """Return the index and the examples with merged directions."""
-    postings = shard.postings._replace(
-        signatures=coarsened(shard.postings.signatures), envelopes=coarsened(shard.postings.envelopes)
-    )
-    postings.signatures.flags.writeable = postings.envelopes.flags.writeable = False
-    changed = {}
-    for name, example in examples.items():
-        probes = example.plan.probes
-        probes = probes._replace(
-            required=coarsened(probes.required), forbidden=coarsened(probes.forbidden) & ~coarsened(~probes.forbidden)
-        )
-        changed[name] = example._replace(plan=make_plan(probes, example.model))
-    return shard._replace(postings=postings), changed
 
 
 def posed_boxes(example: Example, proposals: Array) -> Array:
@@ -62,7 +37,7 @@ def posed_boxes(example: Example, proposals: Array) -> Array:
 def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: tuple[int, ...]) -> str:
     """Return a row of the table."""
     postings, truth, pages = shard.postings, read_truth(folder), len(shard.sources)
-    kinds = np.repeat(describe_representatives(postings)[1], np.diff(postings.starts))
+    kinds = kinds_of(postings)
     chosen = np.isin(FAMILIES[kinds], families)
     reached = instances = 0
     rows = []
@@ -89,20 +64,18 @@ def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: 
             ]
         )
     read_a_page, proposed, an_instance, elsewhere = np.nanmedian(rows, axis=0)
-    postings_read = f"{read_a_page:.0f}" if chosen.all() else ""
-    work = f"{postings_read} | {proposed:.0f} | {an_instance:.1f} | {elsewhere:.1f}"
+    compared = f"{read_a_page:.0f}" if chosen.all() else ""
+    work = f"{compared} | {proposed:.0f} | {an_instance:.1f} | {elsewhere:.1f}"
     return f"{chosen.sum() / pages:.0f} | {reached / instances:.1%} | {work} |"
 
 
 def main(folder: Path) -> None:
     """Run the benchmark. Work is that of the median example."""
     shard, examples = load_shard(folder), {path.stem: load_example(path) for path in examples_of(folder)}
-    print("| | parts a page | reached | postings read | candidates | scored an instance | scored elsewhere |")
+    print("| | parts a page | reached | blocks compared | candidates | scored an instance | scored elsewhere |")
     print("|---" * 7 + "|")
     for title, families in CHOICES.items():
         print(f"| {title} | {measure(folder, shard, examples, families)}")
-    coarse = measure(folder, *with_coarse_signatures(shard, examples), CHOICES["all parts"])
-    print(f"| all parts, two directions | {coarse}")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from benchmarks.labelled import ALIKE, examples_of, label_boxes, load_shard, ove
 from indexer.arrays import Array
 from indexer.parts.frames import FACE, FAMILIES
 from indexer.store.shard import Shard
-from indexer.vocabulary.postings import describe_representatives
+from indexer.vocabulary.postings import kinds_of
 from retrieval.example import Example, load_example
 from retrieval.options import Options
 from retrieval.search import find_matches
@@ -76,8 +76,8 @@ def main(folder: Path) -> None:
     """Run the benchmark."""
     shard, truth = load_shard(folder), read_truth(folder)
     postings, drawings = shard.postings, [source.drawing for source in shard.sources]
-    cluster_of = np.repeat(np.arange(len(postings.envelopes)), np.diff(postings.starts))
-    closed = FAMILIES[describe_representatives(postings)[1][cluster_of]] == FACE
+    cluster_of = np.repeat(np.arange(len(postings.starts) - 1), np.diff(postings.starts))
+    closed = FAMILIES[kinds_of(postings)] == FACE
     repeatability, coverage, spotting, cluster_recall = [], [], [], []
     members: dict[int, Counter[str]] = defaultdict(Counter)
     for path in examples_of(folder):

@@ -57,7 +57,10 @@ def _store(_context: Any, rows: Any, row: Any, bits: Any) -> Any:
 
 def _filled(_context: Any, bit: Any) -> Any:
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return builder.select(values[0], _VECTOR([-1] * LANE_WORDS), _VECTOR(None))
+        word, firsts = builder.sext(values[0], ir.IntType(64)), ir.VectorType(ir.IntType(32), LANE_WORDS)(None)
+        return builder.shuffle_vector(
+            builder.insert_element(_VECTOR(None), word, ir.IntType(32)(0)), _VECTOR(None), firsts
+        )
 
     return _BITS(numba.boolean), emit
 

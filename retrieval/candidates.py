@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Record
 from indexer.compiled import inlined, kernel, leaf, lowest_bit
 from indexer.lanes import LANE_WORDS, LANES, Bits, load
 from indexer.parts.frames import FAMILIES
@@ -22,16 +22,16 @@ MOST_DISCORD = 0.36
 
 CANDIDATE = np.dtype([("posting", "i4"), ("probe", "i4"), ("page", "i4"), ("discord", "i4"), ("odds", "f4")])
 
-#: A probe as one shelf sees it: its best odds there, and the budget that one unit of odds buys, and at most.
-_ENTRY = np.dtype([("probe", "i8"), ("odds", "f8"), ("rate", "f8"), ("most", "f8")])
-_LOG_BANDS = np.log(np.minimum(BAND_LIMITS, 1e6))
+#: Odds that are added to a bound, for the rounding of logarithms.
+_ROUNDING = 0.01
 #: Row n has its first n lanes set.
 _FIRST_LANES = np.packbits(np.tri(LANES + 1, LANES, -1, bool), axis=1, bitorder="little").view("<u8")
 
 
 class _Scratch(NamedTuple):
     desk: Array
-    entries: Array  #: _ENTRY
+    fitting: Array  #: the probes that fit the present shelf
+    hopeful: Array  #: (n, 2): those that could match in the present block, and their budgets
     log_pens: Array  #: by page
     found: Array  #: CANDIDATE
 
@@ -43,7 +43,7 @@ def _odds(
     """`page` is the logarithm of its pen, and its wear."""
     frame, probe = postings.frames[posting], plan.measures[number]
     log_unit = math.log(np.float32(frame.ux * frame.ux + frame.uy * frame.uy)) / 2
-    odds = prospects(plan.weights, probe, (log_unit, log_unit), (page[0], page[0]), page[1])
+    odds = prospects(plan.weights, probe, (log_unit, log_unit), (log_unit - page[0], log_unit - page[0]), page[1])
     return odds + of_place(plan, kind, postings.cells[posting]) - discord * per_discord(plan.weights, probe, log_unit)
 
 
@@ -58,16 +58,28 @@ def odds_of(plan: Plan, postings: Postings, pages: Array, kinds: Array, candidat
 
 
 @inlined
-def _list_entries(plan: Plan, shelf: int, log_pens: tuple[float, float], wear: float, entries: Array) -> int:
+def _list_fitting(plan: Plan, shelf: int, fitting: Array) -> int:
     """List the probes that fit a shelf, and return how many they are."""
     (kind, band), count = divmod(shelf, BANDS), 0
     for number, frame in enumerate(plan.probes.frames):
-        beside = (frame.shortest > BAND_LIMITS[band + 1]) | (frame.longest < BAND_LIMITS[band])
-        if not beside and FAMILIES[frame.kind] == FAMILIES[kind]:
-            probe, entry, count = plan.measures[number], entries[count], count + 1
-            entry.probe, entry.most = number, min(LARGEST_BUDGET, MOST_DISCORD * probe.worth + EMPTY)
-            entry.odds = prospects(plan.weights, probe, (_LOG_BANDS[band], _LOG_BANDS[band + 1]), log_pens, wear) + 1e-3
-            entry.rate = 1 / per_discord(plan.weights, probe, _LOG_BANDS[band])
+        within = (frame.shortest <= BAND_LIMITS[band + 1]) & (frame.longest >= BAND_LIMITS[band])
+        fitting[count] = number
+        count += within & (FAMILIES[frame.kind] == FAMILIES[kind])
+    return count
+
+
+@inlined
+def _list_hopeful(plan: Plan, block: Record, of_best_place: float, fitting: int, scratch: _Scratch) -> int:
+    """List the fitting probes that could have the odds in a block, each with its budget. Return how many they are."""
+    count, lengths, pens = 0, (block.shortest, block.longest), (block.fewest_pens, block.most_pens)
+    for index in range(fitting):
+        probe = plan.measures[np.uint64(scratch.fitting[index])]
+        odds = prospects(plan.weights, probe, lengths, pens, block.wear) + of_best_place + _ROUNDING
+        budget = min(
+            LARGEST_BUDGET, MOST_DISCORD * probe.worth + EMPTY, odds / per_discord(plan.weights, probe, block.shortest)
+        )
+        scratch.hopeful[count, 0], scratch.hopeful[count, 1] = scratch.fitting[index], int(budget)
+        count += odds > 0
     return count
 
 
@@ -116,43 +128,32 @@ def _lanes_between(first: int, last: int) -> Bits:
 @leaf
 def _look_up(plan: Plan, postings: Postings, pages: Array, scratch: _Scratch) -> tuple[int, int]:
     """Fill `scratch.found` as far as it reaches. Return the number of candidates, and of comparisons with a block."""
-    finest, boldest, wear = math.inf, -math.inf, 0.0
     count = compared = 0
     laid = -1
-    for number, page in enumerate(pages):
-        scratch.log_pens[number] = log_pen = math.log(page.pen)
-        finest, boldest, wear = min(finest, log_pen), max(boldest, log_pen), max(wear, page.wear)
     for shelf in range(SHELVES):
         first, last = postings.starts[postings.shelves[shelf]], postings.starts[postings.shelves[shelf + 1]]
-        listed = _list_entries(plan, shelf, (finest, boldest), wear, scratch.entries) if last > first else 0
-        for block in range(first // LANES, -(-last // LANES) if listed else 0):
-            start, end, fewest = max(first, block * LANES), min(last, (block + 1) * LANES), np.uint8(64)
+        kind, fitting = shelf // BANDS, _list_fitting(plan, shelf, scratch.fitting) if last > first else 0
+        for block in range(first // LANES, -(-last // LANES) if fitting else 0):
+            start, end, fewest = max(first, block * LANES), min(last, (block + 1) * LANES), 64
             for posting in range(start, end):
                 fewest = min(fewest, postings.cells[np.uint64(posting)])
-            best, lanes = (
-                of_place(plan, shelf // BANDS, fewest),
-                _lanes_between(start - block * LANES, end - block * LANES),
-            )
-            for index in range(listed):
-                entry = scratch.entries[index]
-                if entry.odds + best <= 0:
-                    continue
-                if laid != block:
-                    lay_block(postings.planes, block, scratch.desk)
-                laid, compared, budget = block, compared + 1, int(min(entry.most, (entry.odds + best) * entry.rate))
-                if compare(scratch.desk, plan.checks, plan.check_starts, entry.probe, budget, lanes):
-                    count = _add_candidates(
-                        plan, entry.probe, budget, postings, block, shelf // BANDS, pages, scratch, count
-                    )
+            hopeful = _list_hopeful(plan, postings.blocks[block], of_place(plan, kind, fewest), fitting, scratch)
+            if hopeful and laid != block:
+                lay_block(postings.planes, laid := block, scratch.desk)
+            lanes, compared = _lanes_between(start - block * LANES, end - block * LANES), compared + hopeful
+            for index in range(hopeful):
+                probe, budget = scratch.hopeful[index, 0], scratch.hopeful[index, 1]
+                if compare(scratch.desk, plan.checks, plan.check_starts, probe, budget, lanes):
+                    count = _add_candidates(plan, probe, budget, postings, block, kind, pages, scratch, count)
     return count, compared
 
 
 def find_candidates(plan: Plan, postings: Postings, pages: Array) -> tuple[Array, int]:
     """Return the CANDIDATEs page by page, the likeliest first, and the comparisons of a probe with a block."""
-    count = len(postings.frames) // 4 + 1024
+    probes, count = len(plan.measures), len(postings.frames) // 4 + 1024
     while True:
         found = np.empty(count, CANDIDATE)
-        scratch = _Scratch(make_desk(), np.empty(len(plan.measures), _ENTRY), np.empty(len(pages)), found)
+        scratch = _Scratch(make_desk(), np.empty(probes, int), np.empty((probes, 2), int), np.log(pages["pen"]), found)
         count, compared = _look_up(plan, postings, pages, scratch)
         if count <= len(found):
             break

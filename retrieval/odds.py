@@ -82,16 +82,16 @@ def _exactness(log_unit: float) -> float:
 def prospects(
     weights: Weights, probe: Record, log_units: tuple[float, float], log_pens: tuple[float, float], wear: float
 ) -> float:
-    """Return the most odds that a probe can have over ranges of the frame's length and of the page's pen."""
-    (shortest, longest), (finest, boldest) = log_units, log_pens
+    """Return the most odds that a probe can have over ranges of the frame's length, in pixels and in pens."""
+    (shortest, longest), (fewest, most) = log_units, log_pens
     worn = min(1.0, max(0.0, (wear - LEAST_WEAR) / (MOST_WEAR - LEAST_WEAR)))
     return float(
         probe.odds
         + worn * (weights.worn + weights.worn_small * max(0.0, _LOG_CLEAR - shortest - probe.log_size))
         + weights.exact * _exactness(longest)
-        - weights.illegible * max(0.0, _LOG_LEGIBLE - (longest + probe.log_size - finest))
-        - weights.bold * max(0.0, shortest + probe.log_pen - boldest - _LOG_BOLD)
-        - weights.fine * max(0.0, finest - longest - probe.log_pen)
+        - weights.illegible * max(0.0, _LOG_LEGIBLE - most - probe.log_size)
+        - weights.bold * max(0.0, fewest + probe.log_pen - _LOG_BOLD)
+        - weights.fine * max(0.0, -most - probe.log_pen)
     )
 
 

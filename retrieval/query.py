@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
+import numpy as np
+
 from indexer.arrays import Array
 from indexer.reading.page import Box
 from indexer.store.shard import Shard
@@ -12,6 +14,9 @@ from retrieval.options import Options
 from retrieval.reporting import collect_hits
 from retrieval.search import Spread
 from retrieval.symbol import Symbol, find_symbol, load_symbol
+
+#: With `top`, a hit may stand in for one that scores this much more. At least so many pages are searched.
+NEAR_TIE, FIRST_PAGES = 0.02, 128
 
 
 def symbol_hits(symbol: Symbol, shards: Sequence[Shard], found: Sequence[Sequence[Array]], options: Options) -> Hits:
@@ -33,4 +38,13 @@ def answer(
 ) -> Hits:
     """Search shards for an example or a saved symbol."""
     symbol = load_symbol(source, page, box)
-    return symbol_hits(symbol, shards, [*spread(partial(find_symbol, symbol, options=options), shards)], options)
+    found: list[list[Array]] = []
+    # Without `top` there is one round. With it, each is as long as all before, until no better hit can matter.
+    pages = np.cumsum([len(shard.sources) for shard in shards])
+    end = len(shards) if options.top is None else int(np.searchsorted(pages, FIRST_PAGES)) + 1
+    while True:
+        found += spread(partial(find_symbol, symbol, options=options), shards[len(found) : end])
+        hits = symbol_hits(symbol, shards[:end], found, options)
+        if end >= len(shards) or (len(hits) == options.top and hits[-1].score >= 1 - NEAR_TIE):
+            return hits
+        end *= 2

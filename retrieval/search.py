@@ -19,11 +19,8 @@ Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 def find_proposals(example: Example, shard: Shard) -> Array:
     """Return the PROPOSALs that the shard's index makes."""
-    return propose(
-        find_candidates(example.plan, shard.postings, shard.sheets.pages)[0],
-        example.plan.probes.frames,
-        shard.postings.frames,
-    )
+    candidates = find_candidates(example.plan, shard.postings, shard.sheets.pages)[0]
+    return propose(candidates, example.plan.probes.frames, shard.postings.frames)
 
 
 def find_matches(example: Example, shard: Shard, options: Options) -> Array:

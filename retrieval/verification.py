@@ -22,7 +22,7 @@ from indexer.geometry.pose import (
     store_pose,
 )
 from indexer.geometry.score import ACCEPTED, score_pose
-from indexer.geometry.sheet import PLOT_WEAR, Sheet
+from indexer.geometry.sheet import PLOT_WEAR, Sheet, worn
 from indexer.geometry.sheets import Sheets, sheet_of
 
 #: A pose to try, and the page point where it is surest, with the length of the frame that gave it.
@@ -35,6 +35,8 @@ MATCH = np.dtype([*POSE_FIELDS, *((name, "f8") for name in ("x0", "y0", "x1", "y
 SAME_POSE_PIXELS, SAME_POSE_SHARE, SAME_HIT_SHARE = 1.0, 0.02, 0.1
 #: Near one with this score it is larger still, and takes in most proposals before any fitting.
 SURE, SAME_SURE_SHARE = 0.95, 0.3
+#: The most that a pose scores if only a loose fit led to it.
+BEST_LOOSE = ACCEPTED - 0.001
 #: On a plot, of the proposals that agree to this share of the symbol's size only the likeliest is tried.
 REPEAT_SHARE = 0.08
 #: Two matches are at one place if their bodies' boxes, turned with them, overlap by this share of their union.
@@ -114,18 +116,16 @@ def _is_repeat(proposal: Record, size: float, tried: Array) -> bool:
 
 @leaf
 def _settle(
-    model: Model, sheet: Sheet, proposal: Record, smallest: float, scored: _Scored, system: Array
+    model: Model, sheet: Sheet, proposal: Record, smallest: float, loose: bool, scored: _Scored, system: Array
 ) -> tuple[Pose, bool]:
     """Refine a proposal. Say whether it came to a legible pose that is worth scoring and is not scored yet."""
-    pose = pose_in(proposal)
+    pose, anchor = pose_in(proposal), (proposal.anchor_x, proposal.anchor_y, proposal.anchor_size)
     swell = min(0.5, max(-0.5, (sheet.pen - model.pen * scale_of(pose)) / 4))
     pose = Pose(pose.x, pose.y, pose.xu, pose.xv, pose.yu, pose.yv, swell)
     for stage in range(len(ROUND_POINTS)):
         if _was_scored(pose, model, scored):
             return pose, False
-        pose, survived = refine(
-            model, sheet, pose, (proposal.anchor_x, proposal.anchor_y, proposal.anchor_size), stage, system
-        )
+        pose, survived = refine(model, sheet, pose, anchor, stage, loose, system)
         if not survived:
             return pose, False
     return pose, scale_of(pose) >= 0.9 * smallest
@@ -175,24 +175,30 @@ def score_proposals(
     The evidence of each is copied to the rows of `evidence`, as far as it has any.
     """
     scored = _Scored(
-        np.empty(len(proposals), MATCH), np.empty(_SQUARES**2, np.int32), np.empty(len(proposals), np.int32)
+        np.empty(2 * len(proposals), MATCH), np.empty(_SQUARES**2, np.int32), np.empty(2 * len(proposals), np.int32)
     )
     system, bench = np.empty(WORKSPACE), make_bench()
     tried = np.empty(2048, np.int64)
     count = index = 0
     while index < len(proposals):
-        page = proposals[index].page
-        sheet, tried[:], scored.latest[:] = sheet_of(sheets, page), -1, -1
+        page, first = proposals[index].page, index
+        sheet, scored.latest[:] = sheet_of(sheets, page), -1
         while index < len(proposals) and proposals[index].page == page:
-            proposal, index = proposals[index], index + 1
-            if sheet.wear <= PLOT_WEAR and _is_repeat(proposal, model.size, tried):
-                continue
-            pose, settled = _settle(model, sheet, proposal, smallest, scored, system)
-            if settled:
+            index += 1
+        # Near misses get a second, looser turn. It accepts nothing, so the accepted hits do not depend on it.
+        for turn in range(1 + (floor < ACCEPTED and worn(sheet.wear) < 1)):
+            tried[:], loose = -1, turn > 0
+            for number in range(first, index):
+                if sheet.wear <= PLOT_WEAR and _is_repeat(proposals[number], model.size, tried):
+                    continue
+                pose, settled = _settle(model, sheet, proposals[number], smallest, loose, scored, system)
+                if not settled:
+                    continue
                 match, square = scored.matches[count], _square(int(pose.x / _SQUARE_SIDE), int(pose.y / _SQUARE_SIDE))
                 scored.earlier[count], scored.latest[square] = scored.latest[square], count
                 store_pose(match, pose)
-                match.page, match.score = page, score_pose(model, sheet, pose, min(floor, ACCEPTED), bench)
+                score = score_pose(model, sheet, pose, min(floor, ACCEPTED), bench)
+                match.page, match.score = page, min(score, BEST_LOOSE) if loose else score
                 match.x0, match.y0, match.x1, match.y1 = bounds(pose, model.outline)
                 if count < len(evidence):
                     evidence[count] = bench.evidence[0]

@@ -21,9 +21,9 @@ ROUND_POINTS = (20, 32, 72)
 ROUND_ERRORS = (1.0, 0.45, 0.12)
 #: A point's loss is its squared distance from an edge over that of the error allowed, 1 at most. A round is
 #: given up when the loss is past this share of the points so far, and GRACE more.
-ROUND_LOSSES, GRACE = (0.28, 0.28, 0.38), 2.0
-#: Those shares on a worn page.
-WORN_LOSSES = (0.38, 0.37, 0.43)
+ROUND_LOSSES, GRACE = (0.19, 0.18, 0.24), 2.0
+#: That share grows by this much on a worn page, and where a loose fit is asked for.
+WORN_LOSS = 0.19
 #: The loss of a point buried in ink: a wall or a crossing line may cover it.
 BURIED_LOSS = 0.5
 #: Expected stretch, as half the logarithm of the ratio of the axes. It steadies the fit of a plain shape.
@@ -96,7 +96,7 @@ def _step(pose: Pose, size: float, system: Array) -> Pose:
 
 @leaf
 def refine(
-    model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, float], stage: int, system: Array
+    model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, float], stage: int, loose: bool, system: Array
 ) -> tuple[Pose, bool]:
     """Do one round of fitting, and say whether the pose survived it.
 
@@ -108,7 +108,7 @@ def refine(
         FINAL_ERROR + FINAL_ERROR_SHARE * model.size * scale_of(pose) + ROUND_ERRORS[stage] * START_ERROR,
     )
     growth = ROUND_ERRORS[stage] * (START_ERROR_GROWTH + KEY_POINT_ERROR / anchor[2])
-    allowed = ROUND_LOSSES[stage] + (WORN_LOSSES[stage] - ROUND_LOSSES[stage]) * worn(sheet.wear)
+    allowed = ROUND_LOSSES[stage] + WORN_LOSS * max(loose, worn(sheet.wear))
     for seen in range(min(ROUND_POINTS[stage], len(model.scattered))):
         edge = model.scattered[seen]
         x, y = place(pose, edge.u, edge.v)

@@ -62,8 +62,8 @@ def make_shard(extracts: Sequence[Extract]) -> Shard:
     frames["page"] = np.repeat(np.arange(len(extracts)), [len(extract.parts.frames) for extract in extracts])
     sheets = join_sheets([extract.sheet for extract in extracts])
     shelves = shelves_of(frames, found["kind"])
-    order, representatives = cluster(signatures, shelves)
-    postings = invert(frames[order], signatures[order], shelves[order], representatives)
+    order, representatives = cluster(frames, signatures, shelves, sheets.pages)
+    postings = invert(frames[order], signatures[order], shelves[order], representatives, sheets.pages)
     for array in (*sheets, *postings):
         array.flags.writeable = False
     texts = join_words([extract.words for extract in extracts])

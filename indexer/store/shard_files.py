@@ -102,7 +102,7 @@ def _decode(files: dict[str, bytes]) -> Shard:
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
     shelves = shelf_number(kinds, representatives["band"].to_numpy())[owners]
     signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
-    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners)
+    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners, measures)
     texts = join_words([Words(np.column_stack([words[name] for name in _CORNERS]), words["text"].to_pylist())])
     texts = texts._replace(word_starts=np.append(0, pages["words"]))
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]

@@ -4,7 +4,6 @@ Two parts match if, with their frames laid on each other, most of the strokes of
 other in the same direction. Their signatures hold just that, so the test is a few bit operations.
 """
 
-import functools
 import math
 
 import faiss
@@ -15,8 +14,6 @@ from indexer.compiled import count_bits, kernel
 
 #: The share of their strokes that a part and its representative have in common, at least (Dice's measure).
 LEAST_MATCH = 0.8
-#: Cells. Representatives whose counts differ by less than this are ordered by likeness instead.
-CROWDING_STEP = 4
 
 
 @kernel
@@ -42,27 +39,19 @@ def _lead(signatures: Array, shortlists: Array, order: Array) -> Array:
     return chosen
 
 
-def count_cells(signatures: Array) -> Array:
-    """Return the number of cells in which each of (n, WORDS) signatures has a stroke."""
-    return np.bitwise_count(functools.reduce(np.bitwise_or, signatures.T))
-
-
-def find_clusters(signatures: Array) -> tuple[Array, Array]:
+def find_clusters(signatures: Array, groups: Array) -> tuple[Array, Array]:
     """Return an order of (n, WORDS) signatures, cluster by cluster, and in that order which are representatives.
 
     FAISS sends each part to the nearest of about sqrt(n) pivots, and it is matched only with the
-    representatives that went the same way. No part is discarded. Like clusters end up side by side, from the
-    emptiest to the most crowded, so that a probe can rule out a whole block of postings at once.
+    representatives of its group that went the same way. No part is discarded. Groups stay in order, and within one
+    like clusters end up side by side, so that a probe can rule out a whole block of postings at once.
     """
     codes = signatures.view(np.uint8)
     pivots = np.random.default_rng(0).choice(len(codes), math.isqrt(len(codes)), replace=False)
     nearest = faiss.IndexBinaryFlat(8 * codes.shape[1])
     nearest.add(codes[pivots])
-    shortlists = nearest.search(codes, 1)[1][:, 0]
+    shortlists = groups * len(pivots) + nearest.search(codes, 1)[1][:, 0]
     leaders = _lead(signatures, shortlists, np.argsort(shortlists, kind="stable"))
-    follows, cells = leaders != np.arange(len(leaders)), count_cells(signatures).astype(np.int64)
-    order = np.argsort(
-        ((cells[leaders] // CROWDING_STEP * len(pivots) + shortlists) * len(leaders) + leaders) * 2 + follows,
-        kind="stable",
-    )
+    follows = leaders != np.arange(len(leaders))
+    order = np.argsort((shortlists * len(leaders) + leaders) * 2 + follows, kind="stable")
     return order, ~follows[order]

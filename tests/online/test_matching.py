@@ -1,16 +1,22 @@
 """Plant a symbol, and recover it. Each test is a kind of loss that must not come back."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from indexer.parts.frames import FAMILIES
 from indexer.synthetic.canvas import Canvas, box_of, example_of, posed
 from indexer.synthetic.damage import grey_scan, one_bit_scan
 from indexer.synthetic.pages import Style, draw_page
 from indexer.synthetic.symbols import OUTLINES, arc, line, make_symbol, polygon
-from retrieval.candidates import find_candidates
+from indexer.vocabulary.postings import kinds_of, signatures_of
+from retrieval import query
+from retrieval.candidates import CANDIDATE, MOST_DISCORD, find_candidates, odds_of
 from retrieval.example import load_example
+from retrieval.options import Options
 from tests.planting import agreement, page_with, search, shard_of, tally
 
 HOOKED = make_symbol("triangle", "hook")
@@ -133,15 +139,73 @@ def test_a_boxed_example_may_have_wires_a_line_through_it_and_scraps():
     assert agreement(hits, [box_of(other, 2.5)]).max() > 0.7
 
 
-def test_representatives_lose_no_candidate():
-    page, _ = draw_page(4 * [("valve", VALVE), ("hooked", HOOKED)], Style(), np.random.default_rng(3))
-    shard, plan = shard_of(page, page[::-1].copy()), load_example(example_of(VALVE)).plan
-    envelopes = np.full_like(shard.postings.envelopes, 2**64 - 1)
-    envelopes.flags.writeable = False
-    pruned, read = find_candidates(plan, shard.postings, shard.sheets.pages)
-    everything, all_read = find_candidates(plan, shard.postings._replace(envelopes=envelopes), shard.sheets.pages)
-    assert pruned.tolist() == everything.tolist()
-    assert 0 < read < all_read
+def test_the_look_up_gives_the_pairs_that_plain_arithmetic_does():
+    rng = np.random.default_rng(3)
+    page, _ = draw_page(4 * [("valve", VALVE), ("hooked", HOOKED)], Style(), rng)
+    shard, plan = shard_of(page, one_bit_scan(page, rng)), load_example(example_of(VALVE)).plan
+    postings, probes, pages = shard.postings, plan.probes, shard.sheets.pages
+    kinds, lengths = kinds_of(postings), np.hypot(postings.frames["ux"], postings.frames["uy"])
+    signatures = signatures_of(postings)
+    bits = np.unpackbits(signatures.view(np.uint8), axis=1, bitorder="little").astype(bool)
+    bits = np.hstack([bits, bits.reshape(len(bits), -1, 64).any(axis=1), np.tile([True, False], (len(bits), 1))])
+    expected = []
+    for number, probe in enumerate(probes.frames):
+        cells, required, forbidden = (plan.checks[a:b] for a, b in pairwise(plan.check_starts[3 * number :][:4]))
+        missing = np.bitwise_count(probes.required[number] & ~signatures).sum(axis=1)
+        assert (missing == (~bits[:, required]).sum(axis=1)).all()
+        pairs = np.zeros(len(bits), CANDIDATE)
+        pairs["posting"], pairs["probe"], pairs["page"] = np.arange(len(bits)), number, postings.frames["page"]
+        pairs["discord"] = 8 * (~bits[:, cells]).sum(axis=1) + 4 * missing + bits[:, forbidden].sum(axis=1)
+        fits = (
+            (FAMILIES[kinds] == FAMILIES[probe["kind"]])
+            & (probe["shortest"] <= lengths)
+            & (lengths <= probe["longest"])
+        )
+        fits &= pairs["discord"] <= min(255, MOST_DISCORD * plan.measures["worth"][number] + 8)
+        expected += pairs[["posting", "probe", "discord"]][
+            fits & (odds_of(plan, postings, pages, kinds, pairs) > 0)
+        ].tolist()
+    found = find_candidates(plan, postings, pages)[0][["posting", "probe", "discord"]].tolist()
+    assert sorted(found) == sorted(expected) and len(found) > 50 and len(bits) > 1024
+
+
+def test_asking_for_near_misses_changes_no_accepted_hit():
+    symbols = 6 * [("valve", VALVE), ("hooked", HOOKED)]
+    page, _ = draw_page(symbols, Style(stretch=0.35, overprints=0.3), np.random.default_rng(4))
+    hits, with_near_misses = search(page, example_of(VALVE)), search(page, example_of(VALVE), near_misses=True)
+    assert [hit for hit in with_near_misses if hit.accepted] == list(hits) != list(with_near_misses)
+
+
+def test_top_stops_early_with_hits_that_are_as_good(monkeypatch):
+    rng = np.random.default_rng(5)
+    shards = [shard_of(draw_page(3 * [("valve", VALVE)], Style(crossings=0), rng)[0]) for _ in range(8)]
+    monkeypatch.setattr(query, "FIRST_PAGES", 1)
+    searched = []
+
+    def spread(function, some):
+        searched.extend(some)
+        return map(function, some)
+
+    best = [hit.score for hit in query.answer(example_of(VALVE), None, None, shards, Options())]
+    for top, all_searched in ((2, False), (30, True)):
+        searched.clear()
+        scores = [hit.score for hit in query.answer(example_of(VALVE), None, None, shards, Options(top=top), spread)]
+        assert scores == pytest.approx(best[:top], abs=0.02)
+        assert (len(searched) == len(shards)) == all_searched
+
+
+def test_square_ends_of_leads_are_as_good_as_round_ones():
+    canvas, placed = page_with(VALVE, size=170, pen=7)
+    page, (left, _, right, _) = canvas.picture(), box_of(placed, 0)
+    page[:, : round(left)] = page[:, round(right) :] = 255
+    [hit] = search(page, example_of(VALVE, size=170, pen=7))
+    assert hit.score > 0.95
+
+
+@pytest.mark.parametrize("mark", ["stem", "hook"])
+def test_a_large_twin_is_rejected(mark):
+    canvas, _ = page_with(make_symbol("valve", mark), size=175, pen=6)
+    assert len(search(canvas.picture(), example_of(VALVE))) == 0
 
 
 def test_other_lettering_ranks_a_symbol_lower_but_does_not_reject_it():
