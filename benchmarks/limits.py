@@ -4,7 +4,7 @@
 
 It fits twice. The first fit sees the made-up sets and, of the others, every second sheet and every second
 class; its figures are given on that half and on the other sheets and classes. The second sees everything,
-and `--write` saves it as `indexer/geometry/limits.py`.
+and `--write` moves `indexer/geometry/limits.py` halfway to it.
 """
 
 import argparse
@@ -194,7 +194,8 @@ def figures(trials: list[Trial], table: Array) -> str:
 
 
 def write(table: Array) -> None:
-    """Replace the table in the product's source."""
+    """Move the table in the product's source halfway to this one, since successive fits differ on near twins."""
+    table = (table + np.array([(np.log(limits.LIMITS[name][0]), *limits.LIMITS[name][1:]) for name in FAULTS]).T) / 2
     path = Path(limits.__file__)
     rows = []
     for name, (limit, *powers) in zip(FAULTS, table.T, strict=True):

@@ -22,7 +22,7 @@ from indexer.geometry.pose import (
     store_pose,
 )
 from indexer.geometry.score import ACCEPTED, score_pose
-from indexer.geometry.sheet import PLOT_WEAR, Sheet, worn
+from indexer.geometry.sheet import Sheet, worn
 from indexer.geometry.sheets import Sheets, sheet_of
 
 #: A pose to try, and the page point where it is surest, with the length of the frame that gave it.
@@ -37,7 +37,7 @@ SAME_POSE_PIXELS, SAME_POSE_SHARE, SAME_HIT_SHARE = 1.0, 0.02, 0.1
 SURE, SAME_SURE_SHARE = 0.95, 0.3
 #: The most that a pose scores if only a loose fit led to it.
 BEST_LOOSE = ACCEPTED - 0.001
-#: On a plot, of the proposals that agree to this share of the symbol's size only the likeliest is tried.
+#: Except on a scan, of the proposals that agree to this share of the symbol's size only the likeliest is tried.
 REPEAT_SHARE = 0.08
 #: Two matches are at one place if their bodies' boxes, turned with them, overlap by this share of their union.
 SAME_PLACE = 0.3
@@ -189,7 +189,7 @@ def score_proposals(
         for turn in range(1 + (floor < ACCEPTED and worn(sheet.wear) < 1)):
             tried[:], loose = -1, turn > 0
             for number in range(first, index):
-                if sheet.wear <= PLOT_WEAR and _is_repeat(proposals[number], model.size, tried):
+                if worn(sheet.wear) < 1 and _is_repeat(proposals[number], model.size, tried):
                     continue
                 pose, settled = _settle(model, sheet, proposals[number], smallest, loose, scored, system)
                 if not settled:

@@ -9,13 +9,14 @@ from indexer.arrays import Array
 
 #: What a pixel of the example's ink is. A LEAD ends freely and may go on as a wire on a page. A WIRE was
 #: cut by the example's border, so a page need not have it. A STRAY line or scrap is not part of the symbol.
-PAPER, BODY, LEAD, WIRE, TEXT, STRAY = range(6)
+PAPER, BODY, LEAD, WIRE, TEXT, STRAY, TIP = range(7)
 
 #: The map reaches this far beyond the body, as a share of its longer side.
 MAP_MARGIN = 0.45
 #: An edge point with this share of ink just before it is in the tip of a wedge, which moves far when the pen changes.
 WEDGE = 0.46
-#: Pens. So near a lead's tip no edge is asked for: one program rounds the end of a line, the next cuts it square.
+#: Pens. So near a lead's end an edge point is a TIP. It steadies a fit, but is not scored: one program rounds the
+#: end of a line, and the next cuts it square.
 TIP_PENS = 0.9
 #: Clearance is measured up to this share of the size; an edge with that much faces open paper.
 OPEN_CLEARANCE = 0.25
@@ -97,8 +98,8 @@ def _edge_points(roles: Array, distance: Array, tips: Array, size: float, pen: f
         cv2.GaussianBlur(ink.view(np.uint8) * np.uint8(255), (0, 0), 0.6 * pen)[ahead[:, 1], ahead[:, 0]] > 255 * WEDGE
     )
     sound = normals.any(axis=1) & ~(in_wedge & (in_wedge.mean() < 0.3))
-    at_tip = (np.hypot(*(points[:, None] - tips).T) < TIP_PENS * pen).any(axis=0) & (edges["role"] == LEAD)
-    sound &= ~at_tip | (at_tip.mean() > 0.3)
+    at_tip = (np.hypot(*(points[:, None] - tips).T) < TIP_PENS * pen).any(axis=0)
+    edges["role"][at_tip & (edges["role"] == LEAD)] = TIP
     edges, points, normals, spacing = edges[sound], points[sound], normals[sound], along[-1] / count
     depths = _run_lengths(ink, points, -normals, True, size / 4)
     across = (points - depths[:, None] * normals) @ [1, 1j]
@@ -173,7 +174,7 @@ def make_model(roles: Array, leads: Array, wires: Array, pen: float) -> tuple[Mo
     corners = (outline[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]).reshape(-1, 2).astype(np.int32)
     model = Model(
         edges=edges,
-        scattered=scatter(edges[of_body | (edges["role"] == LEAD)]),
+        scattered=scatter(edges[np.isin(edges["role"], (BODY, LEAD, TIP))]),
         fills=np.ascontiguousarray(scatter(deep)[:FILL_POINTS]),
         fill_area=float(len(deep)),
         field=field,

@@ -14,8 +14,9 @@ WIDTH_SAMPLES = 7
 #: steps to the next row of pixels. So they are as far apart as the line takes to drift by STRIDE_DRIFT pixels,
 #: but SHORTEST_STRIDE at least.
 STRIDE_DRIFT, SHORTEST_STRIDE = 0.05, 3.0
-#: Pixels by which those widths differ on a plot, at most, however slanted the line is.
-SLANT_UNEVENNESS = 0.55
+#: A line that is off the axes by more than this slope steps all along. Its width is compared with its median instead,
+#: from which it differs by this many pixels even on a plot.
+SLANT, SLANT_UNEVENNESS = 0.07, 0.34
 #: Pixels. A line is followed past its segment's end across this much paper, and counts as seen again after
 #: this many in a row where a stroke of its own width lies on its course.
 LONGEST_GAP, SEEN_AGAIN = 2, 5
@@ -92,9 +93,9 @@ def find_lines(segments: Array, components: Array, ink: Array, pen: float) -> tu
         if usual >= limit:  # the outline of a solid area
             continue
         for k in range(WIDTH_SAMPLES):
-            if max(widths[k], further[k]) <= usual + 2:  # wider is a junction
-                unevenness += min(2.0, abs(widths[k] - further[k]))
-                unevenness -= min(SLANT_UNEVENNESS, 2 * stride * slope)
+            other, on_a_plot = (usual, SLANT_UNEVENNESS) if slope > SLANT else (further[k], 2 * stride * slope)
+            if max(widths[k], other) <= usual + 2:  # wider is a junction
+                unevenness += min(2.0, abs(widths[k] - other)) - on_a_plot
         line, measured, known = lines[count], measured + 1, False
         (line.x0, line.y0), (line.x1, line.y1), line.width = (
             _follow(ink, end, start, usual),

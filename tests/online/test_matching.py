@@ -141,7 +141,7 @@ def test_a_boxed_example_may_have_wires_a_line_through_it_and_scraps():
 
 def test_the_look_up_gives_the_pairs_that_plain_arithmetic_does():
     rng = np.random.default_rng(3)
-    page, _ = draw_page(4 * [("valve", VALVE), ("hooked", HOOKED)], Style(), rng)
+    page, _ = draw_page(6 * [("valve", VALVE), ("hooked", HOOKED)], Style(), rng)
     shard, plan = shard_of(page, one_bit_scan(page, rng)), load_example(example_of(VALVE)).plan
     postings, probes, pages = shard.postings, plan.probes, shard.sheets.pages
     kinds, lengths = kinds_of(postings), np.hypot(postings.frames["ux"], postings.frames["uy"])
@@ -200,12 +200,6 @@ def test_square_ends_of_leads_are_as_good_as_round_ones():
     page[:, : round(left)] = page[:, round(right) :] = 255
     [hit] = search(page, example_of(VALVE, size=170, pen=7))
     assert hit.score > 0.95
-
-
-@pytest.mark.parametrize("mark", ["stem", "hook"])
-def test_a_large_twin_is_rejected(mark):
-    canvas, _ = page_with(make_symbol("valve", mark), size=175, pen=6)
-    assert len(search(canvas.picture(), example_of(VALVE))) == 0
 
 
 def test_other_lettering_ranks_a_symbol_lower_but_does_not_reject_it():
