@@ -11,7 +11,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import DrawingError, ExampleError, UsageError
-from indexer.reading.archive import printable
+from indexer.locations import shown
 from indexer.reading.colours import grey_of
 from indexer.reading.drawings import format_of, open_drawing, read_file
 from indexer.reading.page import Box, Page
@@ -35,7 +35,7 @@ def label_of(source: ExampleSource) -> str:
         raise UsageError(f"an example is a path, bytes or a NumPy array, not {type(source).__name__}")
     if isinstance(source, Named):
         return source.name
-    return "example" if isinstance(source, bytes | np.ndarray) else printable(os.fspath(source))
+    return "example" if isinstance(source, bytes | np.ndarray) else shown(source)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from indexer.errors import DrawingError, UsageError
 from indexer.extraction import extract_drawing
 from indexer.geometry.sheets import Sheets
 from indexer.reading.archive import Skipped, list_archive
+from indexer.reading.ocr import check_ocr
 from indexer.store.shard import Shard, make_shard
 from indexer.vocabulary.postings import Postings
 from retrieval.exhaustive import find_exhaustively
@@ -31,6 +32,8 @@ def spot_examples(
     ocr: bool = False,
 ) -> tuple[list[Hits], list[Skipped]]:
     """Return the hits of each symbol in a file or folder, and the drawings that could not be read."""
+    if ocr:
+        check_ocr()
     listing = list_archive(drawings)
     if not (chosen := [(name, path) for name, path in listing.drawings if options.covers(name)]):
         raise UsageError(f"no drawing is under {options.under}; give a path within {drawings}")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from indexer.reading.page import Box
     from indexer.store.verifying import Verdict
     from retrieval.client import Client
-    from retrieval.example import ExampleSource
+    from retrieval.example_files import ExampleSource
     from retrieval.hits import Hits
     from retrieval.naming.library import Library
 
@@ -115,20 +115,21 @@ def spot(
     page: int | None = None,
     box: Box | None = None,
     exhaustive: bool = False,
+    ocr: bool = False,
     **options: Any,
 ) -> Hits:
     """Search a drawing or a folder of them without an index. The hits are those that an index gives.
 
     It takes the options of `Client.search`. `exhaustive` searches all poses instead of those that parts
     propose, which is slower but needs no whole corner, end or region on the page.
-    Drawings that cannot be read are named in the result's `warnings`.
+    `ocr` reads the words of scans. Drawings that cannot be read are named in the result's `warnings`.
     """
     from retrieval.options import Options
     from retrieval.spotting import spot_examples
     from retrieval.symbol import load_symbol
 
     [hits], skipped = spot_examples(
-        local_path(drawings), [load_symbol(example, page, box)], Options(**options), exhaustive, _quietly
+        local_path(drawings), [load_symbol(example, page, box)], Options(**options), exhaustive, _quietly, ocr
     )
     hits.warnings += [f"skipped {row.drawing}: {row.reason}" for row in skipped]
     return hits

@@ -43,11 +43,6 @@ class Listing:
         return [(file.drawing, Path(file.location)) for file in self.files]
 
 
-def printable(name: str) -> str:
-    """Return a file name as valid text."""
-    return shown(name)
-
-
 def _is_drawing(name: str, suffixes: Collection[str]) -> bool:
     path = PurePosixPath(name)  # "._" files are the resource forks that macOS leaves on other file systems
     return path.suffix.lower() in suffixes and not path.name.startswith("._")

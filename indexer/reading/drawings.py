@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from indexer.errors import DrawingError
+from indexer.locations import cause_of
 from indexer.reading.images import ImageFile, image_kind
 from indexer.reading.page import Drawing
 
@@ -47,7 +48,7 @@ def read_file(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise DrawingError((error.strerror or str(error)).lower()) from None
+        raise DrawingError(cause_of(error)) from None
 
 
 def open_drawing(source: Path | bytes) -> Drawing:

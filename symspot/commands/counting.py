@@ -22,9 +22,10 @@ from symspot.commands.arguments import (
     Text,
     Under,
     numbers,
+    start_searching,
 )
 from symspot.formats import Format, write_rows
-from symspot.terminal import announce_compiling, counted, say
+from symspot.terminal import counted, say
 
 if TYPE_CHECKING:
     from retrieval.client import Client
@@ -134,7 +135,7 @@ def count(
         check_picture_path(picture)
     if decisions:
         read_decisions(decisions)
-    announce_compiling()
+    start_searching()
     with Client(index, cluster=cluster) as client:
         given = legend if page is None and corners is None else _split(client, legend, page, corners)
         takeoff = client.count(
@@ -177,7 +178,7 @@ def legend(
     from retrieval.client import Client
 
     corners = _box("--box", box)
-    announce_compiling()
+    start_searching()
     with Client(index) as client:
         found = _split(client, drawing, page, corners)
     found.save(folder)
@@ -220,7 +221,7 @@ def learn(
     if save.exists() and not any(os.path.exists(example) and save.samefile(example) for example in examples):
         raise UsageError(f"{save} exists; give it as an example to go on teaching it, or delete it to start afresh")
     right, wrong, corners = _regions("--accept", accept), _regions("--reject", reject), _box("--box", box)
-    announce_compiling()
+    start_searching()
     with Client(index) as client:
         symbol = client.learn(examples, accept=right, reject=wrong, decisions=decisions or (), page=page, box=corners)
     symbol.save(save)

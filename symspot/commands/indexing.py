@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from symspot import api
-from symspot.commands.arguments import FAILED, finish
+from symspot.commands.arguments import FAILED, Index, IndexOrNode, finish
 from symspot.terminal import COMPILING, counted, progress_bar, say, visible
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-Index = Annotated[str, typer.Argument(metavar="INDEX", help="The index's folder: a path, or a URL such as s3://...")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Processes on this machine; by default one a core.")]
 Cluster = Annotated[
     str | None, typer.Option(metavar="FILE|ADDRESS", help="Work on a Dask cluster: a cluster file, or tcp://HOST:PORT.")
@@ -131,14 +130,14 @@ def verify(index: Index, form: Form = "table") -> None:
     if verdict.damage:
         say(f"Damaged: {counted(len(verdict.damage), 'file')}. Run `symspot index` to rebuild what they held.")
         raise typer.Exit(FAILED)
-    leftovers = f" The next job takes up or removes {counted(verdict.leftovers, 'leftover')}." * bool(verdict.leftovers)
+    leftovers = f" The next commit takes up or removes {counted(verdict.leftovers, 'leftover')}." * bool(
+        verdict.leftovers
+    )
     say(f"Commit {verdict.commit} is whole: {counted(verdict.shards, 'shard')} checked.{leftovers}")
 
 
 @commands.command()
-def info(
-    index: Annotated[str, typer.Argument(metavar="INDEX|URL", help="An index, or a node's URL.")], form: Form = "table"
-) -> None:
+def info(index: IndexOrNode, form: Form = "table") -> None:
     """Say what an index holds.
 
     \b

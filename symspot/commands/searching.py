@@ -165,7 +165,7 @@ def spot(
     exhaustive: Annotated[
         bool, typer.Option("--exhaustive", help="Try all poses: slower, for badly damaged sheets.")
     ] = False,
-    ocr: Annotated[bool, typer.Option("--ocr", help="Read the words of pages that have no text.")] = False,
+    ocr: Annotated[bool, typer.Option("--ocr", help="Read the words of scans and of text plotted as strokes.")] = False,
     page: PageOption = None,
     box: BoxOption = None,
     near_misses: NearMisses = False,
@@ -192,10 +192,6 @@ def spot(
     from retrieval.spotting import spot_examples
     from retrieval.symbol import load_symbol
 
-    if ocr:
-        from indexer.reading.ocr import check_ocr
-
-        check_ocr()
     narrowed = narrowing(near_misses, top, min_score, scale, angles, under, text)
     output = _Output(form, picture, export, decisions, threshold, narrowed)
     options = Options(**output.options)
