@@ -116,7 +116,7 @@ def _is_repeat(proposal: Record, size: float, tried: Array) -> bool:
 
 @leaf
 def _settle(
-    model: Model, sheet: Sheet, proposal: Record, smallest: float, loose: bool, scored: _Scored, system: Array
+    model: Model, sheet: Sheet, proposal: Record, smallest: float, loose: bool, scored: _Scored, workspace: Record
 ) -> tuple[Pose, bool]:
     """Refine a proposal. Say whether it came to a legible pose that is worth scoring and is not scored yet."""
     pose, anchor = pose_in(proposal), (proposal.anchor_x, proposal.anchor_y, proposal.anchor_size)
@@ -125,7 +125,7 @@ def _settle(
     for stage in range(len(ROUND_POINTS)):
         if _was_scored(pose, model, scored):
             return pose, False
-        pose, survived = refine(model, sheet, pose, anchor, stage, loose, system)
+        pose, survived = refine(model, sheet, pose, anchor, stage, loose, workspace)
         if not survived:
             return pose, False
     return pose, scale_of(pose) >= 0.9 * smallest
@@ -177,7 +177,7 @@ def score_proposals(
     scored = _Scored(
         np.empty(2 * len(proposals), MATCH), np.empty(_SQUARES**2, np.int32), np.empty(2 * len(proposals), np.int32)
     )
-    system, bench = np.empty(WORKSPACE), make_bench()
+    workspaces, bench = np.empty(1, WORKSPACE), make_bench()
     tried = np.empty(2048, np.int64)
     count = index = 0
     while index < len(proposals):
@@ -191,7 +191,7 @@ def score_proposals(
             for number in range(first, index):
                 if worn(sheet.wear) < 1 and _is_repeat(proposals[number], model.size, tried):
                     continue
-                pose, settled = _settle(model, sheet, proposals[number], smallest, loose, scored, system)
+                pose, settled = _settle(model, sheet, proposals[number], smallest, loose, scored, workspaces[0])
                 if not settled:
                     continue
                 match, square = scored.matches[count], _square(int(pose.x / _SQUARE_SIDE), int(pose.y / _SQUARE_SIDE))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Record
 from indexer.compiled import choose, inlined, leading_zeros, leaf, lowest_bit
 from indexer.geometry.model import Model
 from indexer.geometry.pose import Pose, determinant, place, place_normal, scale_of
@@ -32,10 +32,11 @@ USUAL_STRETCH = 0.05
 #: Pixels. The longest search for an edge, which is what one word holds.
 LONGEST_REACH = 27
 
-#: Unknowns: shift (2), turn and size (2), stretch (2), swell. A workspace holds their normal equations,
-#: and after those a row of notes for each point.
+#: Unknowns: shift (2), turn and size (2), stretch (2), swell.
 UNKNOWNS = 7
-WORKSPACE = (UNKNOWNS + 1 + max(ROUND_POINTS), UNKNOWNS + 1)
+#: A workspace holds their normal equations, and notes on each point. As its sizes are fixed, rows become vectors.
+_NOTE = np.dtype([(name, "f8") for name in ("u", "v", "nx", "ny", "offset", "error")])
+WORKSPACE = np.dtype([("system", "f8", (UNKNOWNS, UNKNOWNS + 1)), ("notes", _NOTE, max(ROUND_POINTS))])
 
 
 @inlined
@@ -62,7 +63,7 @@ def edge_offset(sheet: Sheet, x: float, y: float, nx: float, ny: float, reach: f
     return choose((min(ahead, behind) < steps) & (abs(offset) <= reach), offset, lost)
 
 
-@leaf
+@inlined
 def _solve(system: Array) -> None:
     """Solve normal equations. The last column becomes the solution."""
     for pivot in range(UNKNOWNS):
@@ -77,7 +78,7 @@ def _solve(system: Array) -> None:
         system[row, UNKNOWNS] /= system[row, row]
 
 
-@leaf
+@inlined
 def _step(pose: Pose, size: float, system: Array) -> Pose:
     """Return the pose moved by the solution of the system, to which the priors are added."""
     flip, scale = math.copysign(1.0, determinant(pose)), scale_of(pose)
@@ -96,7 +97,13 @@ def _step(pose: Pose, size: float, system: Array) -> Pose:
 
 @leaf
 def refine(
-    model: Model, sheet: Sheet, pose: Pose, anchor: tuple[float, float, float], stage: int, loose: bool, system: Array
+    model: Model,
+    sheet: Sheet,
+    pose: Pose,
+    anchor: tuple[float, float, float],
+    stage: int,
+    loose: bool,
+    workspace: Record,
 ) -> tuple[Pose, bool]:
     """Do one round of fitting, and say whether the pose survived it.
 
@@ -118,19 +125,19 @@ def refine(
         lost += choose(offset == math.inf, BURIED_LOSS, min(1.0, (offset / error) ** 2))
         if lost > GRACE + allowed * seen:
             return pose, False
-        note = system[UNKNOWNS + 1 + count]
-        note[0], note[1], note[2], note[3], note[4], note[5] = edge.u, edge.v, nx, ny, offset, error
+        note = workspace.notes[count]
+        note.u, note.v, note.nx, note.ny, note.offset, note.error = edge.u, edge.v, nx, ny, offset, error
         count += abs(offset) <= error
-    system[:UNKNOWNS] = 0.0
-    for index in range(count):
-        note = system[UNKNOWNS + 1 + index]
-        u, v, nx, ny, offset = note[0] / model.size, flip * note[1] / model.size, note[2], note[3], note[4]
-        weight = 1 / (0.15 * note[5] ** 2 + offset * offset)
-        terms = (nx, ny, nx * u + ny * v, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u, 1.0, offset)
+    system = workspace.system
+    for row in range(UNKNOWNS):
         for column in range(UNKNOWNS + 1):
-            note[column] = terms[column]
+            system[row, column] = 0.0
+    for index in range(count):
+        note = workspace.notes[index]
+        u, v, nx, ny, offset = note.u / model.size, flip * note.v / model.size, note.nx, note.ny, note.offset
+        weight = 1 / (0.15 * note.error**2 + offset * offset)
+        terms = (nx, ny, nx * u + ny * v, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u, 1.0, offset)
         for row in range(UNKNOWNS):
-            factor = weight * note[row]
             for column in range(UNKNOWNS + 1):
-                system[row, column] += factor * terms[column]
+                system[row, column] += weight * terms[row] * terms[column]
     return _step(pose, model.size, system), True
