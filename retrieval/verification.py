@@ -7,7 +7,7 @@ import numpy as np
 
 from indexer.arrays import Array, Record
 from indexer.compiled import inlined, kernel, leaf
-from indexer.geometry.evidence import EVIDENCE, make_bench
+from indexer.geometry.evidence import EVIDENCE, Bench, make_bench
 from indexer.geometry.fitting import ROUND_POINTS, WORKSPACE, refine
 from indexer.geometry.model import Model
 from indexer.geometry.pose import (
@@ -35,6 +35,9 @@ MATCH = np.dtype([*POSE_FIELDS, *((name, "f8") for name in ("x0", "y0", "x1", "y
 SAME_POSE_PIXELS, SAME_POSE_SHARE, SAME_HIT_SHARE = 1.0, 0.02, 0.1
 #: Near one with this score it is larger still, and takes in most proposals before any fitting.
 SURE, SAME_SURE_SHARE = 0.95, 0.3
+#: A rejected pose with the first score is fitted once more. The new pose must have the second, which a twin
+#: does not get by chance.
+SECOND_FIT, CLEARLY_RIGHT = 0.6, 0.9
 #: The most that a pose scores if only a loose fit led to it.
 BEST_LOOSE = ACCEPTED - 0.001
 #: Except on a scan, of the proposals that agree to this share of the symbol's size only the likeliest is tried.
@@ -132,6 +135,21 @@ def _settle(
 
 
 @leaf
+def _judge(model: Model, sheet: Sheet, pose: Pose, floor: float, bench: Bench, workspace: Record) -> tuple[Pose, float]:
+    """Return a settled pose and its score. One that just fails is fitted again, as the fit may not have converged."""
+    score = score_pose(model, sheet, pose, min(floor, SECOND_FIT), bench)
+    if not SECOND_FIT <= score < ACCEPTED:
+        return pose, score
+    again, anchor = pose, (pose.x, pose.y, model.size * scale_of(pose))
+    for stage in range(len(ROUND_POINTS)):
+        again = refine(model, sheet, again, anchor, stage, False, workspace)[0]
+    second = score_pose(model, sheet, again, CLEARLY_RIGHT, bench)
+    if second >= CLEARLY_RIGHT:
+        return again, second
+    return pose, score_pose(model, sheet, pose, 0.0, bench)  # for its evidence
+
+
+@leaf
 def _overlap(model: Model, better: Record, worse: Record) -> float:
     """Return the intersection over union of two matches' bodies, as boxes in the better one's frame."""
     if min(better.x1, worse.x1) < max(better.x0, worse.x0) or min(better.y1, worse.y1) < max(better.y0, worse.y0):
@@ -194,10 +212,10 @@ def score_proposals(
                 pose, settled = _settle(model, sheet, proposals[number], smallest, loose, scored, workspaces[0])
                 if not settled:
                     continue
+                pose, score = _judge(model, sheet, pose, floor, bench, workspaces[0])
                 match, square = scored.matches[count], _square(int(pose.x / _SQUARE_SIDE), int(pose.y / _SQUARE_SIDE))
                 scored.earlier[count], scored.latest[square] = scored.latest[square], count
                 store_pose(match, pose)
-                score = score_pose(model, sheet, pose, min(floor, ACCEPTED), bench)
                 match.page, match.score = page, min(score, BEST_LOOSE) if loose else score
                 match.x0, match.y0, match.x1, match.y1 = bounds(pose, model.outline)
                 if count < len(evidence):

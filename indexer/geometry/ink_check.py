@@ -15,6 +15,8 @@ from indexer.geometry.sheet import LABEL, LETTERING, WALL, Sheet, is_ink, tile_n
 
 #: Ink is explained within this many pixels of the example's, plus this many times the error in width.
 SLACK_PIXELS, SLACK_ROUGHNESS = 0.5, 1.5
+#: Pixels past that. Unexplained ink so near touches the symbol's; with under one, that would depend on the pixel grid.
+TOUCHING = 1.05
 #: A blob is a simple stroke if its ink would make a line no longer than this many times its diagonal.
 SIMPLE_STROKE = 1.3
 #: A blob is wholly lettering once this share of it lies on tiles that are.
@@ -131,7 +133,7 @@ def _gather_cells(
                 cell = bench.cells[bench.inked[count]]
                 count += cell.marks == 0
                 cell.marks |= (
-                    _INKED | _TOUCHES * (excess < 0.8) | _LEAVES * ((placed.band - outside) * placed.scale < 1.2)
+                    _INKED | _TOUCHES * (excess < TOUCHING) | _LEAVES * ((placed.band - outside) * placed.scale < 1.2)
                 )
                 amount *= 1.5 - outside / placed.band if outside > 0 else 1.0
                 cell.inside += amount * (outside == 0)
