@@ -11,10 +11,10 @@ from indexer.reading.archive import File
 #: A shard's limits. More pages share more representatives, but all are in one process's memory at once.
 SHARD_DRAWINGS, SHARD_PARTS = 128, 1_000_000
 #: Batches for each worker, so that all end together and a stopped job loses little, and the least drawings in one.
-BATCHES_PER_WORKER, SMALLEST_BATCH = 4, 8
+BATCHES_PER_WORKER, SMALLEST_BATCH = 4, 32
 #: A shard is small under this share of both limits. They are merged when there are more than a number of them,
 #: and more than a share of all, as each costs a search a little.
-SMALL, MOST_SMALL, MOST_SMALL_SHARE = 0.5, 8, 0.1
+SMALL, MOST_SMALL, MOST_SMALL_SHARE = 0.5, 4, 0.1
 #: A shard is rewritten when this share of its parts is deleted, since a search still reads those.
 MOST_DELETED = 0.2
 

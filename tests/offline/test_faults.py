@@ -61,8 +61,8 @@ def test_files_that_crash_hang_or_change_are_named_and_the_rest_indexed(job, tmp
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_job_keeps_its_finished_work(job, tmp_path, demo, stop):
-    draw_many(tmp_path / "archive", 16)
-    words, environment = job(f"if path.endswith('12.png'): os.mkdir('{tmp_path}/there'); time.sleep(200)")
+    draw_many(tmp_path / "archive", 64)
+    words, environment = job(f"if path.endswith('50.png'): os.mkdir('{tmp_path}/there'); time.sleep(200)")
     with running(*words, env=environment, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
         wait_until((tmp_path / "there").exists)
         with pytest.raises(symspot.StoreError, match="another job"):
@@ -71,8 +71,8 @@ def test_a_stopped_job_keeps_its_finished_work(job, tmp_path, demo, stop):
         os.killpg(process.pid, stop)
         assert process.wait(60) != 0
     report = symspot.build(tmp_path / "archive", tmp_path / "index", workers=1)
-    assert (report.read, len(report.added)) == (16 - 8 * finished, 16)
-    assert len(drawings_hit(tmp_path / "index", demo.valve)) == 16
+    assert (report.read, len(report.added)) == (64 - 32 * finished, 64)
+    assert len(drawings_hit(tmp_path / "index", demo.valve)) == 64
 
 
 def test_a_full_disk_keeps_the_last_commit(job, tmp_path, demo):
