@@ -10,6 +10,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import UsageError
+from indexer.locations import cause_of
 from indexer.reading.page import Box
 
 #: Intersection over union from which a decision's box and a hit's are the same place.
@@ -54,7 +55,7 @@ def read_decisions(path: str | os.PathLike[str]) -> tuple[list[Decision], float 
             (saved["decisions"], saved.get("threshold"))
         )
     except OSError as error:
-        raise UsageError(f"{path}: {(error.strerror or str(error)).lower()}") from None
+        raise UsageError(f"{path}: {cause_of(error)}") from None
     except (ValueError, KeyError, TypeError):
         raise UsageError(
             f'{path} is not a file of decisions: {{"decisions": [{{"drawing", "page", "box", "accepted"}}, ...]}}'

@@ -16,7 +16,7 @@ from retrieval.hits import Hits, hit_table
 from retrieval.options import ANGLE_SLACK, Options
 from retrieval.pages import Pages
 from retrieval.tags import words_of_hits
-from retrieval.verification import boxes_of
+from retrieval.verification import boxes_of, scales_of
 
 #: Scores are given to this many decimals.
 SCORE_DECIMALS = 4
@@ -105,8 +105,7 @@ def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Arra
     places, place_of = np.unique(shard_of << 32 | matches["page"], return_inverse=True)
     sources = [shards[place >> 32].sources[place & 0xFFFFFFFF] for place in places.tolist()]
     boxes, zooms = _in_units(boxes_of(matches), sources, place_of)
-    areas = np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])
-    scales = _rounded(np.sqrt(areas) * example.zoom / zooms, SCALE_DIGITS)
+    scales = _rounded(scales_of(matches) * example.zoom / zooms, SCALE_DIGITS)
     scores = np.floor(matches["score"] * 10**SCORE_DECIMALS) / 10**SCORE_DECIMALS  # never rounded up past a threshold
     angles, mirrored, allowed = _orientations(matches, example, options)
     texts, warnings = _texts(shards, found), example.warnings

@@ -1,7 +1,6 @@
 """Search shards for a prepared example: candidates, then verification."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -30,8 +29,3 @@ def find_matches(example: Example, shard: Shard, options: Options) -> Array:
     if options.under is not None:
         proposals = proposals[np.array([options.covers(source.drawing) for source in shard.sources])[proposals["page"]]]
     return verify(example.model, shard.sheets, proposals, example.smallest, options.floor)
-
-
-def search_shards(example: Example, shards: Sequence[Shard], options: Options, spread: Spread = map) -> list[Array]:
-    """Return the MATCHes of each shard."""
-    return list(spread(partial(find_matches, example, options=options), shards))

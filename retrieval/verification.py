@@ -229,6 +229,11 @@ def boxes_of(matches: Array) -> Array:
     return np.column_stack([matches[name] for name in ("x0", "y0", "x1", "y1")])
 
 
+def scales_of(matches: Array) -> Array:
+    """Return each MATCH's page pixels to one pixel of the model."""
+    return np.asarray(np.sqrt(np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])))
+
+
 def best_of_each_place(model: Model, matches: Array) -> Array:
     """Return the indices of the MATCHes that no better one overlaps, page by page and best first."""
     order = np.lexsort((-matches["score"], matches["page"]))

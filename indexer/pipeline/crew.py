@@ -77,22 +77,22 @@ class Crew(contextlib.ExitStack):
 
         client, last_company = self._client, time.monotonic()
         try:
-            futures = [client.submit(function, *call, pure=False) for call in calls]
+            pending = {client.submit(function, *call, pure=False): number for number, call in enumerate(calls)}
             ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-            for future in futures:
+            for future in pending:
                 future.add_done_callback(ended.put)
-            pending = len(futures)
+            results = [None] * len(calls)
             while pending:
                 with contextlib.suppress(queue.Empty):
-                    if (future := ended.get(timeout=WATCH_SECONDS)).status != "finished":
-                        future.result()
-                    pending -= 1
+                    future = ended.get(timeout=WATCH_SECONDS)
+                    results[pending.pop(future)] = future.result()
+                    future.release()  # or Dask would do the task again when its worker is lost
                 tick()
                 if client.nthreads():
                     last_company = time.monotonic()
                 elif time.monotonic() - last_company > LONGEST_ALONE:
                     raise ClusterError("the cluster has lost all its workers; the finished work is kept")
-            return client.gather(futures)
+            return results
         except (KilledWorker, CancelledError) as error:
             lost = "workers died again and again" if isinstance(error, KilledWorker) else "the scheduler was lost"
             raise ClusterError(f"{lost}; the finished work is kept, so run the job again") from None

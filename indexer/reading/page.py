@@ -30,6 +30,12 @@ class Words(NamedTuple):
 NO_WORDS = Words(np.empty((0, 4), np.float32), [])
 
 
+def check_box(box: Box) -> None:
+    """Refuse numbers that are no box."""
+    if len(box) != 4 or not (np.isfinite(box).all() and box[0] < box[2] and box[1] < box[3]):
+        raise UsageError(f"the box {tuple(box)} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
+
+
 class Frame(NamedTuple):
     """How a page's pixels relate to the file's own units. To convert boxes of many pages, its fields may be (n,)."""
 
@@ -61,8 +67,7 @@ class Frame(NamedTuple):
         """Return the pixels that a box covers on a page of this size; with no box, all."""
         if box is None:
             return 0, 0, width, height
-        if len(box) != 4 or not (np.isfinite(box).all() and box[0] < box[2] and box[1] < box[3]):
-            raise UsageError(f"the box {tuple(box)} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
+        check_box(box)
         left, top, right, bottom = (round(at) for at in self.to_pixels(np.array(box)).clip(0, [width, height] * 2))
         if left == right or top == bottom:
             whole = ", ".join(f"{at:.7g}" for at in self.to_units(np.array([0, 0, width, height])))

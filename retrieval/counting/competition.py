@@ -17,6 +17,7 @@ from retrieval.example import Example
 from retrieval.inspection import example_samples, fault_sum, inspect_matches, pictures_of, reduce_samples
 from retrieval.rivalry import find_rivals, take_places
 from retrieval.symbol import CONFIRMED
+from retrieval.verification import scales_of
 
 #: A fit is this times the logarithm of the length of edge explained, plus this times the likeness, less the logarithm
 #: of the sum of faults. That sum is raised by the last: among good copies, small faults decide little.
@@ -47,11 +48,6 @@ class Entrant(NamedTuple):
     taught: bool  #: the user has drawn the line, and its near misses stay what they are
 
 
-def _scales(matches: Array) -> Array:
-    """Return each MATCH's page pixels to one pixel of the model."""
-    return np.asarray(np.sqrt(np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])))
-
-
 def _correlation(pictures: Array, own: Array, weights: Array) -> Array:
     pictures, own = (cells - (cells @ weights / weights.sum())[..., None] for cells in (pictures, own))
     return np.asarray(pictures @ (own * weights) / np.sqrt((pictures**2 @ weights) * (own**2 @ weights) + 1e-9))
@@ -64,7 +60,7 @@ def _likeness(model: Model, sheets: Sheets, matches: Array) -> Array:
     poses = [matches]
     if model.lettered:  # lettering stays upright when its symbol turns
         poses.append(upright := matches.copy())
-        upright["xu"] = upright["yv"] = _scales(matches)
+        upright["xu"] = upright["yv"] = scales_of(matches)
         upright["xv"] = upright["yu"] = 0
     return np.max([_correlation(pictures_of(model, sheets, some, LIKENESS_CELLS), own, near) for some in poses], axis=0)
 
@@ -73,7 +69,7 @@ def _explained(model: Model, sheets: Sheets, matches: Array) -> Array:
     """Return the length of the page's edges, in pixels, that each match accounts for."""
     found = inspect_matches(model, sheets, matches)
     shares = np.where(found.covered, HIDDEN_SHARE, np.exp(-((found.offsets / EXPLAINING_REACH) ** 2)))
-    return np.asarray(shares[:, model.edges["role"] == BODY].mean(axis=1) * model.perimeter * _scales(matches))
+    return np.asarray(shares[:, model.edges["role"] == BODY].mean(axis=1) * model.perimeter * scales_of(matches))
 
 
 def enter(example: Example, sheets: Sheets, matches: Array, taught: bool) -> Entrant:
@@ -104,7 +100,7 @@ def compete(entrants: Sequence[Entrant]) -> list[Array]:
     sure, taken = take_places(rivals, order[accepted[order]])
 
     # A symbol's size on a page is that of its own hits there, or that of all hits: a legend is drawn to one scale.
-    sizes = np.log(_scales(matches) * np.array([one.example.zoom for one in entrants])[owners])
+    sizes = np.log(scales_of(matches) * np.array([one.example.zoom for one in entrants])[owners])
     off_size = np.minimum(
         _from_median(sizes, matches["page"], sure, 1),
         _from_median(sizes, matches["page"] * len(counts) + owners, sure, 2),

@@ -13,6 +13,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.errors import UsageError
 from indexer.geometry.score import ACCEPTED
+from indexer.reading.page import check_box
 from indexer.store.shard import Shard
 from retrieval.counting.competition import COUNTED, LIKELY, MISSED, Entrant, compete, enter
 from retrieval.counting.legend import MOST_ENTRIES, Area, Legend
@@ -168,8 +169,7 @@ def _check(legend: Legend) -> None:
     if not all(entry.name.strip() for entry in legend.entries):
         raise UsageError("every symbol of a legend needs a name")
     for area in legend.leave_out:
-        if not (np.isfinite(area.box).all() and area.box[0] < area.box[2] and area.box[1] < area.box[3]):
-            raise UsageError(f"the box {tuple(area.box)} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
+        check_box(area.box)
 
 
 def count(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from indexer.errors import ExampleError, UsageError
-from indexer.reading.page import Box
+from indexer.reading.page import Box, check_box
 from indexer.store.shard import Shard
 from retrieval.decisions import Decision, find_decided, read_decisions
 from retrieval.example import Example, load_example
@@ -106,8 +106,7 @@ def _own_decisions(names: Sequence[str], decisions: Sequence[Decision]) -> list[
 
 def _note(decisions: list[Decision], new: Decision) -> int:
     """Add a decision, or put it in place of an earlier one on the same hit. Return its number."""
-    if not (np.isfinite(new.box).all() and new.box[0] < new.box[2] and new.box[1] < new.box[3]):
-        raise UsageError(f"the box {new.box} is not x0, y0, x1, y1 with x0 < x1 and y0 < y1")
+    check_box(new.box)
     same = [number for number, old in enumerate(decisions) if (old.drawing, old.page) == (new.drawing, new.page)]
     boxes = np.array([decisions[number].box for number in same]).reshape(-1, 4)
     [earlier] = find_decided([(new.drawing, new.page)] * len(same), boxes, [new])
