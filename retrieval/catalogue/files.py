@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from indexer.errors import SymspotError, UsageError
+from indexer.locations import is_vacant
 from retrieval.saving import check_destination, save_file
 
 Item = TypeVar("Item")
@@ -57,7 +58,7 @@ def chosen(entries: Sequence[Item], numbers: Iterable[int] | None) -> list[tuple
 
 def check_unused(folder: str | os.PathLike[str]) -> None:
     """Refuse a folder with files in it: they could be overwritten, or be counted along with the new ones."""
-    if os.path.lexists(folder) and not (os.path.isdir(folder) and not os.listdir(folder)):
+    if not is_vacant(os.fspath(folder)):
         raise UsageError(f"{os.fspath(folder)} exists and is not an empty folder; give a new one")
 
 

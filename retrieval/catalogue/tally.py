@@ -1,6 +1,6 @@
 """A search that gives up on a page once its likeliest places stop yielding hits.
 
-A catalogue runs a hundred searches, and a hatched page proposes every figure a hundred thousand times.
+A catalogue runs a hundred searches, and a hatched page proposes every figure many thousand times.
 """
 
 import numpy as np

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath, PurePosixPath
 import numpy as np
 
 from indexer.errors import ExampleError, SymspotError, UsageError
-from indexer.locations import cause_of, shown
+from indexer.locations import cause_of, is_vacant, shown
 from indexer.reading.drawings import SUFFIXES
 from indexer.reading.page import Box, Frame, Page, Words
 from indexer.store.shard import words_of
@@ -71,7 +71,7 @@ class Legend:
             further = f"{used[name.lower()]}/" if used[name.lower()] > 1 else ""  # the stem alone names a symbol
             files[further + name + (PurePath(entry.example.name).suffix or ".png")] = entry.example.content
         try:
-            if folder.exists() and any(folder.iterdir()):
+            if not is_vacant(str(folder)):
                 raise UsageError(f"{folder} is not empty; give a new folder, so that no correction is overwritten")
             for name, content in files.items():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -96,7 +96,13 @@ def shapes(
     ] = None,
     form: Annotated[Format, typer.Option("--format", help="How to print the catalogue.")] = Format.table,
 ) -> None:
-    """Catalogue the shapes that recur in a folder of vector files, or the symbols that recur in an index."""
+    """Catalogue the shapes that recur in a folder of vector files, or the symbols that recur in an index.
+
+    \b
+    Examples:
+      symspot shapes clip-art/ --html catalogue.html
+      symspot shapes drawings.idx --legend legend/ --only 1,2,5
+    """
     from retrieval.catalogue.files import check_document_path, check_unused
     from retrieval.catalogue.folder import ShapeCatalogue
 
