@@ -14,6 +14,7 @@ lint: .venv/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -23,9 +23,9 @@ from PIL import Image
 from benchmarks.labelled import Box, drawings_of, read_truth, write_truth
 from benchmarks.template_matching import read_grey
 from indexer.arrays import Array
-from indexer.synthetic.canvas import Canvas, box_of, example_of, posed
-from indexer.synthetic.damage import grey_scan, one_bit_scan
-from indexer.synthetic.symbols import make_symbol
+from symspot.demo.canvas import Canvas, box_of, example_of, posed
+from symspot.demo.damage import grey_scan, one_bit_scan
+from symspot.demo.symbols import make_symbol
 
 A4_PIXELS = 3508 * 2480
 #: A sheet is turned by up to these degrees and resized by up to this factor. This share is scanned, half to 1 bit.

@@ -13,13 +13,13 @@ import numpy as np
 
 import symspot
 from benchmarks.labelled import ALIKE, Truth, label_boxes, read_truth
-from retrieval.catalogue.archive import Entry, SymbolCatalogue
+from retrieval.catalogue.archive import CatalogueEntry, SymbolCatalogue
 
 #: A class is found if one of the first ENTRIES is this pure, and holds this share of its instances.
 ENTRIES, PURE, MOST = 40, 0.95, 0.5
 
 
-def judge(entry: Entry, truth: Truth, name: str) -> tuple[int, float]:
+def judge(entry: CatalogueEntry, truth: Truth, name: str) -> tuple[int, float]:
     """Return the instances of a class that an entry holds, and their share of it. Look-alikes count neither way."""
     pages = np.repeat(np.arange(len(entry.sheets)), [len(sheet.boxes) for sheet in entry.sheets])
     boxes = np.concatenate([sheet.boxes for sheet in entry.sheets])

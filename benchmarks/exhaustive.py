@@ -13,13 +13,12 @@ import numpy as np
 
 from benchmarks.labelled import LEAST_OVERLAP, drawings_of, examples_of, overlaps
 from indexer.extraction import extract_drawing
-from indexer.geometry.score import ACCEPTED
 from indexer.store.shard import make_shard
-from retrieval.example import Example, load_example
-from retrieval.exhaustive import find_exhaustively
-from retrieval.options import Options
+from retrieval.matching.exhaustive import find_exhaustively
+from retrieval.matching.verification import boxes_of
+from retrieval.options import ACCEPTED, Options
+from retrieval.query.example import Example, load_example
 from retrieval.search import find_matches
-from retrieval.verification import boxes_of
 
 
 def compare(path: Path, examples: list[Example]) -> list[float]:

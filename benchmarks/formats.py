@@ -18,9 +18,9 @@ from indexer.extraction import extract_drawing
 from indexer.reading.drawings import open_drawing
 from indexer.reading.page import Frame
 from indexer.store.shard import Shard, make_shard
-from retrieval.example import Example, load_example
 from retrieval.options import Options
-from retrieval.reporting import collect_hits
+from retrieval.query.example import Example, load_example
+from retrieval.results.reporting import collect_hits
 from retrieval.search import find_matches
 
 FOLDERS = {"png": "drawings", "pdf": "pdf", "svg": "svg", "dxf": "dxf"}

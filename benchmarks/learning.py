@@ -15,7 +15,7 @@ import numpy as np
 import symspot
 from benchmarks.accuracy import judge
 from benchmarks.labelled import ALIKE, WRONG, Truth, examples_of, label_boxes, read_truth
-from retrieval.counting.legend import Shown
+from retrieval.takeoff.legend import Shown
 
 
 def _labelled(hits: symspot.Hits, truth: Truth, name: str, drawings: list[str]) -> list[tuple[symspot.Hit, bool]]:

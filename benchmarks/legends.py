@@ -17,9 +17,9 @@ from benchmarks.labelled import examples_of, overlaps
 from indexer.arrays import Array
 from indexer.reading.page import NO_WORDS, Words
 from indexer.strokes.ink import find_ink
-from indexer.synthetic.damage import grey_scan
-from retrieval.counting.splitting import split_picture
-from retrieval.example_files import read_picture
+from retrieval.query.example_files import read_picture
+from retrieval.takeoff.splitting import split_picture
+from symspot.demo.damage import grey_scan
 
 #: Intersection over union of a right piece and its symbol's ink, both with a little margin.
 RIGHT_OVERLAP = 0.8

@@ -8,9 +8,9 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import ExampleError
-from indexer.synthetic.damage import grey_scan, one_bit_scan
-from retrieval.example_files import Named, read_picture
-from retrieval.naming.entries import make_entry
+from retrieval.query.example_files import Named, read_picture
+from retrieval.recognition.entries import make_entry
+from symspot.demo.damage import grey_scan, one_bit_scan
 
 #: Folders that hold frames and samples, not symbols.
 NOT_SYMBOLS = {"sheets", "templates", "misc"}

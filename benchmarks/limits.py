@@ -4,7 +4,7 @@
 
 It fits twice. The first fit sees the made-up sets and, of the others, every second sheet and every second
 class; its figures are given on that half and on the other sheets and classes. The second sees everything,
-and `--write` moves `indexer/geometry/limits.py` halfway to it.
+and `--write` moves `retrieval/matching/limits.py` halfway to it.
 """
 
 import argparse
@@ -17,13 +17,14 @@ from scipy.special import expit
 
 from benchmarks.labelled import ALIKE, WRONG, examples_of, label_boxes, load_shard, measure, read_truth
 from indexer.arrays import Array
-from indexer.geometry import limits
-from indexer.geometry.evidence import CIRCUMSTANCES, CLUTTER, EVIDENCE, FAULTS, WORDING
-from indexer.geometry.model import Model
-from indexer.geometry.score import ACCEPTED, CLUTTER_KNEE, NEAR_MISS, WORDING_CEILING
-from retrieval.example import load_example
+from retrieval.matching import limits
+from retrieval.matching.evidence import CIRCUMSTANCES, CLUTTER, EVIDENCE, FAULTS, WORDING
+from retrieval.matching.score import CLUTTER_KNEE, WORDING_CEILING
+from retrieval.matching.verification import best_of_each_place, boxes_of, score_proposals
+from retrieval.options import ACCEPTED, NEAR_MISS
+from retrieval.query.example import load_example
+from retrieval.query.model import Model
 from retrieval.search import find_proposals
-from retrieval.verification import best_of_each_place, boxes_of, score_proposals
 
 #: The range of each circumstance's power. Noise and intricacy may only widen a limit, a loose fit only narrow it.
 POWERS = {

@@ -12,7 +12,7 @@ import symspot
 from benchmarks.librecad import DAMAGES, posed
 from benchmarks.recognition import MODELS, SEED
 from indexer.arrays import Array
-from retrieval.example_files import read_picture
+from retrieval.query.example_files import read_picture
 
 #: Images of each kind.
 IMAGES = 20

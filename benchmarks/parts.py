@@ -13,13 +13,14 @@ import numpy as np
 
 from benchmarks.labelled import examples_of, label_boxes, load_shard, read_truth
 from indexer.arrays import Array
-from indexer.geometry.evidence import EVIDENCE
 from indexer.parts.frames import FACE, FAMILIES, ISLAND, SPAN
 from indexer.store.shard import Shard
 from indexer.vocabulary.postings import kinds_of
-from retrieval.candidates import find_candidates
-from retrieval.example import Example, load_example
-from retrieval.verification import propose, score_proposals
+from retrieval.lookup.candidates import find_candidates
+from retrieval.lookup.weighing import weigh_probes
+from retrieval.matching.evidence import EVIDENCE
+from retrieval.matching.verification import propose, score_proposals
+from retrieval.query.example import Example, load_example
 
 CHOICES = {"all parts": (SPAN, FACE, ISLAND), "open parts": (SPAN,), "closed regions": (FACE,), "islands": (ISLAND,)}
 
@@ -42,8 +43,10 @@ def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: 
     reached = instances = 0
     rows = []
     for name, example in examples.items():
-        candidates, read = find_candidates(example.plan, shard.postings, shard.sheets.pages)
-        proposals = propose(candidates[chosen[candidates["posting"]]], example.plan.probes.frames, postings.frames)
+        candidates, read = find_candidates(
+            weigh_probes(example.probes, example.model), shard.postings, shard.sheets.pages
+        )
+        proposals = propose(candidates[chosen[candidates["posting"]]], example.probes.frames, postings.frames)
         labels, homes = label_boxes(
             truth,
             name,

@@ -13,9 +13,9 @@ import numpy as np
 from benchmarks.labelled import drawings_of, examples_of, read_truth
 from benchmarks.librecad import DAMAGES, distinct_models, posed
 from indexer.arrays import Array
-from retrieval.example_files import Named, content_of, read_picture
-from retrieval.naming.entries import Entry, make_entry
-from retrieval.naming.library import Library, Naming
+from retrieval.query.example_files import Named, content_of, read_picture
+from retrieval.recognition.entries import ModelEntry, make_entry
+from retrieval.recognition.library import Library, Naming
 
 #: An instance is cut out with this share of its longer side all round.
 MARGIN = 0.2
@@ -23,7 +23,7 @@ MARGIN = 0.2
 MODELS, STRANGERS, SEED = 150, 50, 1
 
 
-def entries_of(paths: Sequence[Path]) -> dict[str, Entry]:
+def entries_of(paths: Sequence[Path]) -> dict[str, ModelEntry]:
     """Prepare models under their whole paths, as stems may repeat."""
     return {str(path): make_entry(Named(path.name, content_of(path))) for path in paths}
 

@@ -12,14 +12,14 @@ from typing import Any, get_args
 import numpy as np
 
 from indexer.strokes.vectorize import vectorize
-from indexer.synthetic.canvas import example_of
-from indexer.synthetic.symbols import MARKS, OUTLINES, can_carry, make_symbol
-from retrieval.example_files import Named, page_of_pixels
-from retrieval.naming.entries import Entry, make_entry
-from retrieval.naming.folder import read_folder
-from retrieval.naming.library import Library
-from retrieval.naming.methods import Descriptor, Method, Validity
-from retrieval.naming.primitives import find_primitives
+from retrieval.query.example_files import Named, page_of_pixels
+from retrieval.recognition.entries import ModelEntry, make_entry
+from retrieval.recognition.folder import read_folder
+from retrieval.recognition.library import Library
+from retrieval.recognition.methods import Descriptor, Method, Validity
+from retrieval.recognition.primitives import find_primitives
+from symspot.demo.canvas import example_of
+from symspot.demo.symbols import MARKS, OUTLINES, can_carry, make_symbol
 
 #: Results that count, and the most queries of a library.
 FIRST, QUERIES = 10, 180
@@ -45,7 +45,9 @@ def by_first_word(model: PurePosixPath) -> str:
     return FAMILIES.get(word := model.stem.split("_")[0], word)
 
 
-def efficiencies(library: Library, queries: dict[str, Entry], families: list[Family], **ranking: Any) -> list[float]:
+def efficiencies(
+    library: Library, queries: dict[str, ModelEntry], families: list[Family], **ranking: Any
+) -> list[float]:
     """Return the mean efficiency by each way to group the models. A query does not count as its own relative."""
     found = {
         query: [row.model for row in library.similar(entry.picture, top=FIRST + 1, **ranking) if row.model != query]
@@ -62,7 +64,7 @@ def efficiencies(library: Library, queries: dict[str, Entry], families: list[Fam
     return means
 
 
-def _trial(entries: dict[str, Entry], *families: Family) -> tuple[Library, dict[str, Entry], list[Family]]:
+def _trial(entries: dict[str, ModelEntry], *families: Family) -> tuple[Library, dict[str, ModelEntry], list[Family]]:
     return Library(entries), dict([*entries.items()][:: -(-len(entries) // QUERIES)]), [*families]
 
 

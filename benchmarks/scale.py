@@ -29,7 +29,7 @@ from benchmarks.speed import SAMPLED_PAGES, baseline_seconds, cpu_seconds
 from benchmarks.template_matching import HINTS, read_grey
 from indexer.store.cache import open_index
 from retrieval.options import Options
-from retrieval.query import answer
+from retrieval.search import answer
 
 #: Decoding is timed on this many PNG sheets. The share of the large archive that arrives in one night.
 DECODED, NIGHTLY_SHARE = 100, 0.01

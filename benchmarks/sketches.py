@@ -10,8 +10,8 @@ import pikepdf
 
 from benchmarks.saved_forms import saved
 from indexer.reading.page import Frame
-from indexer.synthetic.canvas import Canvas, posed
-from indexer.synthetic.symbols import Symbol, make_symbol
+from symspot.demo.canvas import Canvas, posed
+from symspot.demo.symbols import Design, make_symbol
 
 #: Pixels: the pen, the height of capitals, a symbol's outline and the square that each symbol has to itself.
 PEN, LETTER, SYMBOL, CELL = 2.5, 18, 70, 280
@@ -30,7 +30,7 @@ class Sketch(NamedTuple):
 
     width: int
     height: int
-    symbols: list[Symbol]
+    symbols: list[Design]
     labels: list[tuple[str, complex]]  #: with the bottom left corner
 
 

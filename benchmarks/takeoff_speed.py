@@ -15,7 +15,7 @@ from pathlib import Path
 import symspot
 from benchmarks.labelled import drawings_of, examples_of
 from benchmarks.legends import draw_legend
-from retrieval.example_files import read_picture
+from retrieval.query.example_files import read_picture
 
 
 def _time(title: str, work: Callable[[], object]) -> None:

@@ -18,10 +18,10 @@ from indexer.arrays import Array
 from indexer.parts.frames import FACE, FAMILIES
 from indexer.store.shard import Shard
 from indexer.vocabulary.postings import kinds_of
-from retrieval.example import Example, load_example
+from retrieval.matching.verification import boxes_of
 from retrieval.options import Options
+from retrieval.query.example import Example, load_example
 from retrieval.search import find_matches
-from retrieval.verification import boxes_of
 
 #: A region is repeated if a part's square overlaps its own by this much, and a symbol is covered from this share.
 REPEATED, COVERED = 0.75, 0.75
@@ -34,7 +34,7 @@ def squares(x: Array, y: Array, half: Array) -> Array:
 
 def reference_regions(example: Example) -> Array:
     """Return centre and radius of each face of the example's largest sketch, and of its images under the symmetries."""
-    frames = example.plan.probes.frames
+    frames = example.probes.frames
     faces = frames[(frames["kind"] == FACE) & (frames["sketch"] == frames["sketch"].max())]
     centres = (example.model.symmetries @ [faces["x"], faces["y"]]).transpose(0, 2, 1).reshape(-1, 2)
     regions = np.column_stack([centres, np.tile(np.hypot(faces["ux"], faces["uy"]), len(example.model.symmetries))])

@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from benchmarks.labelled import Truth, write_truth
-from indexer.synthetic.canvas import example_of
-from indexer.synthetic.damage import grey_scan, one_bit_scan
-from indexer.synthetic.pages import Style, draw_page
-from indexer.synthetic.symbols import MARKS, OUTLINES, can_carry, make_symbol
+from symspot.demo.canvas import example_of
+from symspot.demo.damage import grey_scan, one_bit_scan
+from symspot.demo.pages import Style, draw_page
+from symspot.demo.symbols import MARKS, OUTLINES, can_carry, make_symbol
 
 TWINS = 3
 #: Style, damage, and how much the size of a mark may differ from the example's, as between draughtsmen.

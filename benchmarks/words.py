@@ -15,9 +15,9 @@ import numpy as np
 from benchmarks.labelled import LEAST_OVERLAP, examples_of, overlaps
 from indexer.extraction import extract_drawing
 from indexer.store.shard import make_shard
-from retrieval.example import load_example
 from retrieval.options import Options
-from retrieval.reporting import collect_hits
+from retrieval.query.example import load_example
+from retrieval.results.reporting import collect_hits
 from retrieval.search import find_matches
 
 

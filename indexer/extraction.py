@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from indexer.arrays import Array
 from indexer.errors import DrawingError
-from indexer.geometry.sheet import Sheet, make_sheet
 from indexer.parts.find import Parts, find_parts
 from indexer.reading.drawings import open_drawing
 from indexer.reading.page import Drawing, Frame, Page, Words
 from indexer.strokes.bands import by_bands
 from indexer.strokes.ink import dark_on_light, find_ink
+from indexer.strokes.sheet import Sheet, make_sheet
 from indexer.strokes.vectorize import vectorize
 
 

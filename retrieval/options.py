@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from indexer.errors import UsageError
-from indexer.geometry.score import ACCEPTED, NEAR_MISS
 from indexer.reading.words import plain_text
 
+#: The least score of an accepted hit, and of a near miss.
+ACCEPTED, NEAR_MISS = 0.75, 0.3
 #: A hit's angle counts as one of `angles` within this many degrees; scans are a little skew.
 ANGLE_SLACK = 5.0
 #: A single `scale` stands for this factor either way.

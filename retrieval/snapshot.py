@@ -11,7 +11,7 @@ from indexer.store.cache import open_index
 from indexer.store.manifest import Manifest
 from indexer.store.shard import Shard
 from retrieval.options import Options
-from retrieval.pages import Pages, Result
+from retrieval.results.pages import Pages, Result
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 #: A snapshot keeps this many results of `remember`, the last used.

@@ -11,31 +11,29 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import ExampleError, UsageError
-from indexer.geometry.score import NEAR_MISS
-from indexer.geometry.sheets import Sheets
 from indexer.reading.page import Box
 from indexer.store.shard import Shard
-from retrieval.decisions import Decision, find_decided
-from retrieval.example import Example, load_example
-from retrieval.example_files import ExampleSource, Named, blamed_on, content_of, label_of
-from retrieval.learning.lesson import Lesson, corrected_scores, suits
-from retrieval.learning.traits import traits_of
-from retrieval.options import Options
-from retrieval.rivalry import find_rivals, take_places
-from retrieval.search import find_matches
-from retrieval.verification import boxes_of
+from indexer.strokes.sheets import Sheets
+from retrieval.matching.correction import Correction, corrected_scores, suits
+from retrieval.matching.features import features_of
+from retrieval.matching.suppression import find_rivals, take_places
+from retrieval.matching.verification import boxes_of
+from retrieval.options import NEAR_MISS, Options
+from retrieval.query.example import Example, load_example
+from retrieval.query.example_files import ExampleSource, Named, blamed_on, content_of, label_of
+from retrieval.results.decisions import Decision, find_decided
 
 SYMBOL_SUFFIX = ".symbol"
-#: The score of a place that the user accepted, and the most that a lesson gives. A rejected one is the last near miss.
+#: The score of a place that the user accepted, and the most that a correction gives. A rejected one gets NEAR_MISS.
 CONFIRMED, BEST_LEARNED = 1.0, 0.999
 
 
 class Symbol(NamedTuple):
-    """A plain picture is a symbol of one example, with no lesson and no decisions."""
+    """A plain picture is a symbol of one example, with no correction and no decisions."""
 
     name: str
     examples: list[Example]
-    lessons: list[Lesson | None]  #: by example
+    corrections: list[Correction | None]  #: by example
     decisions: Sequence[Decision] = ()
 
     @property
@@ -64,23 +62,26 @@ def load_symbol(source: ExampleSource, page: int | None = None, box: Box | None 
         return Symbol(name, [load_example(source, page, box)], [None])
     if page is not None or box is not None:
         raise UsageError(f"{label_of(source)} is a saved symbol, which has no pages to cut a box from")
-    from retrieval.learning.symbol_file import read_symbol_file
+    from retrieval.results.symbol_file import read_symbol_file
 
     with blamed_on(source):
         saved = read_symbol_file(content)
         pictures = [shown.picture() for shown in saved.examples]
     examples = [load_example(Named(label_of(source), picture)) for picture in pictures]
-    lessons = [shown.model.lesson() if shown.model else None for shown in saved.examples]
-    if not all(lesson is None or suits(lesson, example) for lesson, example in zip(lessons, examples, strict=True)):
+    corrections = [shown.model.correction() if shown.model else None for shown in saved.examples]
+    if not all(
+        correction is None or suits(correction, example)
+        for correction, example in zip(corrections, examples, strict=True)
+    ):
         raise ExampleError(f"{label_of(source)}: its model does not suit its example; run `symspot learn` on it again")
-    return Symbol(name, examples, lessons, saved.decisions)
+    return Symbol(name, examples, corrections, saved.decisions)
 
 
 def judge(symbol: Symbol, which: int, sheets: Sheets, matches: Array) -> Array:
-    """Return the scores of the MATCHes of one of a symbol's examples, after its lesson if it has one."""
-    if (lesson := symbol.lessons[which]) is None:
+    """Return the scores of the MATCHes of one of a symbol's examples, after its correction if it has one."""
+    if (correction := symbol.corrections[which]) is None:
         return matches["score"]
-    return np.minimum(corrected_scores(lesson, traits_of(symbol.examples[which], sheets, matches)), BEST_LEARNED)
+    return np.minimum(corrected_scores(correction, features_of(symbol.examples[which], sheets, matches)), BEST_LEARNED)
 
 
 def decided_matches(shard: Shard, matches: Array, decisions: Sequence[Decision]) -> list[int | None]:
@@ -115,9 +116,3 @@ def settle(symbol: Symbol, shard: Shard, found: Sequence[Array], floor: float) -
     rivals = find_rivals([example.model for example in symbol.examples], owners, matches)
     won, _ = take_places(rivals, np.argsort(-matches["score"], kind="stable"))
     return [matches[won & (owners == which)] for which in range(len(kept))]
-
-
-def find_symbol(symbol: Symbol, shard: Shard, options: Options) -> list[Array]:
-    """Return the MATCHes of each of a symbol's examples that the shard's index leads to."""
-    found = [find_matches(example, shard, symbol.needs(options)) for example in symbol.examples]
-    return settle(symbol, shard, found, options.floor)

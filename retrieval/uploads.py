@@ -10,9 +10,9 @@ import numpy as np
 
 from indexer.errors import UsageError
 from indexer.reading.page import Box, Page
-from retrieval.example_files import ExampleSource, Named, content_of, label_of, read_picture
-from retrieval.pages import Pages
-from retrieval.rendering import encode_png
+from retrieval.query.example_files import ExampleSource, Named, content_of, label_of, read_picture
+from retrieval.results.pages import Pages
+from retrieval.results.rendering import encode_png
 
 #: A stroke of the eraser: x0, y0, x1, y1 and the radius, each as a share of the picture's longer side.
 Stroke = tuple[float, float, float, float, float]

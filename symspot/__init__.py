@@ -17,15 +17,16 @@ if TYPE_CHECKING:
     from indexer.store.verifying import Verdict
     from retrieval.catalogue.archive import SymbolCatalogue
     from retrieval.catalogue.folder import ShapeCatalogue
-    from retrieval.client import Client
-    from retrieval.counting.legend import Area, Entry, Legend
-    from retrieval.counting.takeoff import Takeoff
-    from retrieval.decisions import Decision
-    from retrieval.errors import NodeError, StaleError
-    from retrieval.exports.files import save_export
-    from retrieval.hits import Hit, Hits
-    from retrieval.learning.teaching import SavedSymbol
-    from retrieval.naming.library import Library, Naming, Relative
+    from retrieval.recognition.library import Library, Naming, Relative
+    from retrieval.results.decisions import Decision
+    from retrieval.results.exports.files import save_export
+    from retrieval.results.hit_table import Hit
+    from retrieval.results.hits import Hits
+    from retrieval.service.client import Client
+    from retrieval.service.errors import NodeError, StaleError
+    from retrieval.takeoff.counting import Takeoff
+    from retrieval.takeoff.legend import Area, Entry, Legend
+    from retrieval.takeoff.teaching import SavedSymbol
     from retrieval.uploads import Region
 
 __all__ = [
@@ -65,26 +66,26 @@ __all__ = [
 ]
 
 _IMPORTED_ON_USE = {
-    "Area": "retrieval.counting.legend",
-    "Client": "retrieval.client",
-    "Decision": "retrieval.decisions",
-    "Entry": "retrieval.counting.legend",
-    "Hit": "retrieval.hits",
-    "Hits": "retrieval.hits",
-    "Legend": "retrieval.counting.legend",
-    "Library": "retrieval.naming.library",
-    "Naming": "retrieval.naming.library",
-    "NodeError": "retrieval.errors",
+    "Area": "retrieval.takeoff.legend",
+    "Client": "retrieval.service.client",
+    "Decision": "retrieval.results.decisions",
+    "Entry": "retrieval.takeoff.legend",
+    "Hit": "retrieval.results.hit_table",
+    "Hits": "retrieval.results.hits",
+    "Legend": "retrieval.takeoff.legend",
+    "Library": "retrieval.recognition.library",
+    "Naming": "retrieval.recognition.library",
+    "NodeError": "retrieval.service.errors",
     "Region": "retrieval.uploads",
-    "Relative": "retrieval.naming.library",
+    "Relative": "retrieval.recognition.library",
     "Report": "indexer.pipeline.build",
-    "SavedSymbol": "retrieval.learning.teaching",
+    "SavedSymbol": "retrieval.takeoff.teaching",
     "ShapeCatalogue": "retrieval.catalogue.folder",
-    "StaleError": "retrieval.errors",
+    "StaleError": "retrieval.service.errors",
     "SymbolCatalogue": "retrieval.catalogue.archive",
-    "Takeoff": "retrieval.counting.takeoff",
+    "Takeoff": "retrieval.takeoff.counting",
     "Verdict": "indexer.store.verifying",
-    "save_export": "retrieval.exports.files",
+    "save_export": "retrieval.results.exports.files",
 }
 
 

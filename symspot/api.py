@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from indexer.pipeline.build import Report
     from indexer.reading.page import Box
     from indexer.store.verifying import Verdict
-    from retrieval.client import Client
-    from retrieval.example_files import ExampleSource
-    from retrieval.hits import Hits
-    from retrieval.naming.library import Library
+    from retrieval.query.example_files import ExampleSource
+    from retrieval.recognition.library import Library
+    from retrieval.results.hits import Hits
+    from retrieval.service.client import Client
 
 Location = str | os.PathLike[str]
 
@@ -92,7 +92,7 @@ def connect(
     index: Location, *, cluster: Location | None = None, token: str | None = None, timeout: float = 600.0
 ) -> Client:
     """Open an index, or a node's URL, for searching. `Client` describes the arguments."""
-    from retrieval.client import Client
+    from retrieval.service.client import Client
 
     return Client(index, cluster=cluster, token=token, timeout=timeout)
 
@@ -102,8 +102,8 @@ def open_library(folder: Location, *, progress: Callable[[int, int], None] = _qu
 
     Files that cannot be used are left out and listed in the library's `skipped`.
     """
-    from retrieval.naming.folder import read_folder
-    from retrieval.naming.library import Library
+    from retrieval.recognition.folder import read_folder
+    from retrieval.recognition.library import Library
 
     return Library(*read_folder(local_path(folder), progress))
 
@@ -125,7 +125,7 @@ def spot(
     `ocr` reads the words of scans. Drawings that cannot be read are named in the result's `warnings`.
     """
     from retrieval.options import Options
-    from retrieval.spotting import spot_examples
+    from retrieval.service.spotting import spot_examples
     from retrieval.symbol import load_symbol
 
     [hits], skipped = spot_examples(

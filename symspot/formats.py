@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
-from retrieval.exports.spreadsheet import HIT_COLUMNS, hit_rows, write_csv
+from retrieval.results.exports.spreadsheet import HIT_COLUMNS, hit_rows, write_csv
 from symspot.terminal import visible
 
 if TYPE_CHECKING:
-    from retrieval.hits import Hit
+    from retrieval.results.hit_table import Hit
 
 _TABLE_COLUMNS = ("example", "drawing", "page", "x0", "y0", "x1", "y1", "score", "angle", "scale", "text", "")
 #: A table shows this many of a hit's words.

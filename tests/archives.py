@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 
 import symspot
-from indexer.synthetic.demo import SYMBOLS
-from indexer.synthetic.pages import Style, draw_page
+from symspot.demo.archive import SYMBOLS
+from symspot.demo.pages import Style, draw_page
 
 
 def draw(path, seed):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 import symspot
-from indexer.synthetic.demo import draw_archive
+from symspot.demo.archive import draw_archive
 from tests.services import free_port, is_listening, program, running, wait_until
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -6,11 +6,11 @@ from benchmarks.labelled import overlaps
 from indexer.extraction import extract_page
 from indexer.reading.page import Page
 from indexer.store.shard import make_shard
-from indexer.synthetic.canvas import Canvas, posed
-from retrieval.example import load_example
 from retrieval.options import Options
-from retrieval.reporting import collect_hits
+from retrieval.query.example import load_example
+from retrieval.results.reporting import collect_hits
 from retrieval.search import find_matches
+from symspot.demo.canvas import Canvas, posed
 
 
 def shard_of(*pages):

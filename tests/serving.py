@@ -4,7 +4,7 @@ import shutil
 import threading
 from contextlib import contextmanager
 
-from retrieval.server.node import open_node
+from retrieval.service.server.node import open_node
 
 
 @contextmanager

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from indexer.errors import DrawingError, StoreError, UsageError
 from indexer.locations import shown
-from indexer.pipeline.crew import Crew, Progress, in_threads
-from indexer.pipeline.holdings import Held, Holdings, read_holdings, take_up_leftovers
+from indexer.pipeline.draft import Draft, Held, read_draft, take_up_leftovers
 from indexer.pipeline.packing import due_for_compaction
-from indexer.pipeline.plan import Plan, Spread, make_plan, restamped
+from indexer.pipeline.plan import Spread, UpdatePlan, make_plan, restamped
 from indexer.pipeline.tasks import Job, code_digest
+from indexer.pipeline.worker_pool import Progress, WorkerPool, in_threads
 from indexer.reading.archive import File, Listing, Skipped, list_archive
 from indexer.reading.ocr import check_ocr
 from indexer.store.commits import commit, starting_point, writing
@@ -50,10 +50,10 @@ class _Update:
 
     def __init__(self, job: Job, base: Manifest, archive: str, listing: Listing, spread: Spread) -> None:
         self._job, self._base, self._archive, self._listing = job, base, shown(archive), listing
-        self._holdings = read_holdings(job.index, base)
-        self._known = set(self._holdings.drawings)
-        self._resumed = take_up_leftovers(job.index, base, self._holdings, listing.files, job.ocr)
-        self._plan: Plan = make_plan(listing, self._holdings, base.mounts, job.ocr, spread)
+        self._draft = read_draft(job.index, base)
+        self._known = set(self._draft.drawings)
+        self._resumed = take_up_leftovers(job.index, base, self._draft, listing.files, job.ocr)
+        self._plan: UpdatePlan = make_plan(listing, self._draft, base.mounts, job.ocr, spread)
         if self._known and len(self._plan.deleted) == len(self._known) and base.archive != self._archive:
             raise UsageError(
                 f"{shown(job.index)} is the index of {base.archive}, and {self._archive} has none of its "
@@ -82,39 +82,39 @@ class _Update:
         """Return the duplicates whose originals were read as they were listed, and the files of the others."""
         files, copies, orphans = {file.drawing: file for file in self._listing.files}, [], []
         for file, original in self._plan.copies:
-            if original in files and self._holdings.is_current(files[original], self._job.ocr):
-                copies.append(restamped(self._holdings.drawings[original], file.drawing, file.state))
+            if original in files and self._draft.is_current(files[original], self._job.ocr):
+                copies.append(restamped(self._draft.drawings[original], file.drawing, file.state))
             else:
                 orphans.append(file)
         return copies, orphans
 
-    def run(self, crew: Crew, progress: Progress) -> Report:
+    def run(self, pool: WorkerPool, progress: Progress) -> Report:
         """Do the plan, and commit if anything is different."""
-        plan, holdings = self._plan, self._holdings
-        plan.skipped += crew.read(plan.reads, holdings, progress)
+        plan, draft = self._plan, self._draft
+        plan.skipped += pool.read(plan.reads, draft, progress)
         copies, orphans = self._sort_copies()
         plan.reads += orphans
-        plan.skipped += crew.read(orphans, holdings, progress)
-        crew.rewrite(copies, holdings)
-        if not any(file.drawing in holdings.drawings for file in self._listing.files):
+        plan.skipped += pool.read(orphans, draft, progress)
+        pool.rewrite(copies, draft)
+        if not any(file.drawing in draft.drawings for file in self._listing.files):
             first = min(plan.skipped)
             raise DrawingError(f"{self._archive}: no drawing could be read; the first, {first.drawing}: {first.reason}")
-        compacted = _compact(crew, holdings, thorough=False)
+        compacted = _compact(pool, draft, thorough=False)
         mounts = {*self._listing.mounts, *set(self._base.mounts).intersection(row.drawing for row in plan.skipped)}
         manifest = replace(
             self._base,
             archive=self._archive,
             ocr=self._job.ocr,
-            shards=holdings.shards(),
+            shards=draft.shards(),
             skipped=sorted(plan.skipped),
             mounts=sorted(mounts),
         )
         return self.report(manifest if manifest == self._base else commit(self._job.index, manifest), compacted)
 
 
-def _compact(crew: Crew, holdings: Holdings, thorough: bool) -> int:
-    due = due_for_compaction(holdings, thorough)
-    crew.rewrite(due, holdings)
+def _compact(pool: WorkerPool, draft: Draft, thorough: bool) -> int:
+    due = due_for_compaction(draft, thorough)
+    pool.rewrite(due, draft)
     return len({held.shard for held in due})
 
 
@@ -135,26 +135,26 @@ def build_index(
     listing, base = list_archive(archive, leave_out=index), starting_point(index)
     samples = [file.location for file in listing.files[:: 1 + len(listing.files) // SAMPLES]]
     job = Job(uuid.uuid4().hex, index, samples, base.ocr if ocr is None else ocr, timeout, code_digest())
-    crew = Crew(job, cluster, workers)
+    pool = WorkerPool(job, cluster, workers)
     if job.ocr and cluster is None:
         check_ocr()
     if dry_run:
         return _Update(job, base, archive, listing, in_threads).report(base)
-    with writing(index) as latest, crew:
+    with writing(index) as latest, pool:
         if latest.commit != base.commit:  # another job got in first, perhaps with a later listing
             listing = list_archive(archive, leave_out=index)
-        return _Update(job, latest, archive, listing, crew.spread).run(crew, progress)
+        return _Update(job, latest, archive, listing, pool.spread).run(pool, progress)
 
 
 def compact_index(index: str, *, workers: int | None, cluster: Cluster) -> Report:
     """Merge small shards, and remove deleted drawings and leftovers. The archive is not needed."""
     read_manifest(index)  # nothing but an index is written to
-    crew = Crew(Job(uuid.uuid4().hex, index, [], False, None, code_digest()), cluster, workers)
-    with writing(index) as base, crew:
-        holdings = read_holdings(index, base)
-        if len(holdings.entries) < len(base.shards) or not base.shards:
+    pool = WorkerPool(Job(uuid.uuid4().hex, index, [], False, None, code_digest()), cluster, workers)
+    with writing(index) as base, pool:
+        draft = read_draft(index, base)
+        if len(draft.entries) < len(base.shards) or not base.shards:
             raise StoreError(f"{shown(index)} is damaged; run `symspot index` first")
-        compacted = _compact(crew, holdings, thorough=True)
+        compacted = _compact(pool, draft, thorough=True)
         if compacted or len(stored_shards(index)) > len(base.shards):
-            base = commit(index, replace(base, shards=holdings.shards()))
+            base = commit(index, replace(base, shards=draft.shards()))
         return replace(_totals(base), compacted=compacted)

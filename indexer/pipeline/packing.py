@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from indexer.pipeline.holdings import Held, Holdings
+from indexer.pipeline.draft import Draft, Held
 from indexer.reading.archive import File
 
 #: A shard's limits. More pages share more representatives, but all are in one process's memory at once.
@@ -46,11 +46,11 @@ def groups_of(drawings: Sequence[Held]) -> list[list[Held]]:
     return groups
 
 
-def due_for_compaction(holdings: Holdings, thorough: bool) -> list[Held]:
+def due_for_compaction(draft: Draft, thorough: bool) -> list[Held]:
     """Return the drawings of the shards that should be rewritten: all that would gain, or those that gain enough."""
-    shards, stale, small = holdings.by_shard(), set(), set()
+    shards, stale, small = draft.by_shard(), set(), set()
     for name, present in shards.items():
-        records, written = [held.record for held in present], holdings.written[name]
+        records, written = [held.record for held in present], draft.written[name]
         parts, all_parts = (sum(record.parts + 1 for record in some) for some in (records, written))
         if set(records) != set(written) if thorough else parts < (1 - MOST_DELETED) * all_parts:
             stale.add(name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from indexer.locations import State, read_steady
-from indexer.pipeline.holdings import Held, Holdings
+from indexer.pipeline.draft import Draft, Held
 from indexer.reading.archive import File, Listing, Skipped
 from indexer.store.shard_folders import digest_of
 
@@ -15,7 +15,7 @@ Spread = Callable[[Callable[[File], str], Sequence[File]], Iterable[str]]
 
 
 @dataclass
-class Plan:
+class UpdatePlan:
     """The work of one job."""
 
     reads: list[File] = field(default_factory=list)
@@ -34,9 +34,9 @@ def content_digest(file: File) -> str:
     return digest_of(content) if state == file.state else ""
 
 
-def _digests(fresh: Sequence[File], holdings: Holdings, spread: Spread) -> dict[str, str]:
+def _digests(fresh: Sequence[File], draft: Draft, spread: Spread) -> dict[str, str]:
     """Return checksums by name. A file whose size no other has is new, and is not opened for this."""
-    sizes = Counter(file.state.size for file in fresh) + Counter(row.record.size for row in holdings.drawings.values())
+    sizes = Counter(file.state.size for file in fresh) + Counter(row.record.size for row in draft.drawings.values())
     doubtful = [file for file in fresh if sizes[file.state.size] > 1]
     found = spread(content_digest, doubtful) if doubtful else ()
     return {file.drawing: digest for file, digest in zip(doubtful, found, strict=True) if digest}
@@ -53,14 +53,14 @@ def _out_of_sight(listing: Listing, mounts: Iterable[str]) -> list[Skipped]:
     return listing.skipped + [Skipped(name, reason) for name in lost]
 
 
-def make_plan(listing: Listing, holdings: Holdings, mounts: Iterable[str], ocr: bool, spread: Spread) -> Plan:
-    """Apply renames and deletions to `holdings`, and return what is left to do.
+def make_plan(listing: Listing, draft: Draft, mounts: Iterable[str], ocr: bool, spread: Spread) -> UpdatePlan:
+    """Apply renames and deletions to `draft`, and return what is left to do.
 
     A changed drawing stays as it was until its new pages are written. So does one that cannot be looked at.
     """
-    plan, known = Plan(skipped=_out_of_sight(listing, mounts)), holdings.drawings
-    fresh = [file for file in listing.files if not holdings.is_current(file, ocr)]
-    digests = _digests(fresh, holdings, spread)
+    plan, known = UpdatePlan(skipped=_out_of_sight(listing, mounts)), draft.drawings
+    fresh = [file for file in listing.files if not draft.is_current(file, ocr)]
+    digests = _digests(fresh, draft, spread)
     usable = {name: held.record.digest for name, held in known.items() if held.record.ocr >= ocr}
     different = []
     for file in fresh:

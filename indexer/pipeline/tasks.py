@@ -11,7 +11,7 @@ from typing import Any
 from indexer.cache_folder import cache_folder, source_digest
 from indexer.errors import ClusterError, UsageError
 from indexer.locations import cause_of, shown, state_of
-from indexer.pipeline.holdings import Held
+from indexer.pipeline.draft import Held
 from indexer.pipeline.isolation import Child, CrashError, OverdueError
 from indexer.pipeline.packing import is_full
 from indexer.reading.archive import File, Skipped
@@ -23,7 +23,7 @@ from indexer.store.manifest import MARKER, Record, ShardEntry
 DRAWING_SECONDS, MEGABYTE_SECONDS, OCR_FACTOR = 300, 60, 10
 #: Seconds to compile the kernels, or to write a shard.
 LONGEST_STEP = 3600
-WORKBENCH = "indexer.pipeline.workbench"
+SHARD_BUILDER = "indexer.pipeline.shard_builder"
 
 #: A new shard and its drawings.
 Written = tuple[ShardEntry, list[Record]]
@@ -49,7 +49,7 @@ _ended: set[str] = set()
 
 def code_digest() -> str:
     """Return a hash of all the code that shards depend on."""
-    return source_digest(WORKBENCH)
+    return source_digest(SHARD_BUILDER)
 
 
 def compiled_marker() -> Path:
@@ -99,7 +99,7 @@ def _child(job: Job) -> Iterator[Child]:
             raise ClusterError("the job has ended")
         child = _idle[job.name].pop() if _idle[job.name] else None
         if child is None or not child.alive:
-            child = Child(WORKBENCH)
+            child = Child(SHARD_BUILDER)
             _children[job.name].append(child)
     try:
         child.call("compile_kernels", seconds=LONGEST_STEP)

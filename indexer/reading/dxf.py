@@ -4,7 +4,7 @@ import numpy as np
 
 from indexer.errors import DrawingError
 from indexer.reading.dxf_document import explained, read_document
-from indexer.reading.dxf_figures import Figure, draw_layout
+from indexer.reading.dxf_figures import DxfPath, draw_layout
 from indexer.reading.dxf_plot import Plot, frame_of, plots_of, render_plot
 from indexer.reading.page import Box, Frame, Page, check_pages
 
@@ -50,7 +50,7 @@ class DxfFile:
     def __len__(self) -> int:
         return max(1, len(self._pages))
 
-    def figures(self, index: int) -> list[Figure]:
+    def figures(self, index: int) -> list[DxfPath]:
         """Return what is drawn on a page."""
         return self._pages[index][0].figures if self._pages else []
 

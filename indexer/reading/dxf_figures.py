@@ -25,7 +25,7 @@ FINEST_PATTERN = 1 / 8000
 Kind = Literal["shape", "pattern", "text"]
 
 
-class Figure(NamedTuple):
+class DxfPath(NamedTuple):
     """Lines, or one filled area."""
 
     outlines: list[Array]  #: each (n, 2), in the layout's coordinates
@@ -39,7 +39,7 @@ class _Collector(Backend):
 
     def __init__(self) -> None:
         super().__init__()
-        self.figures: list[Figure] = []
+        self.figures: list[DxfPath] = []
         self.lettering = False
         self._chain: list[tuple[float, float]] = []
         self._chain_entity = ""
@@ -48,7 +48,7 @@ class _Collector(Backend):
         self.finalize()
         if outlines := [outline for outline in outlines if len(outline) > 1 and np.isfinite(outline).all()]:
             kind: Kind = "text" if self.lettering else "pattern" if pattern else "shape"
-            self.figures.append(Figure(outlines, fill, kind, entity))
+            self.figures.append(DxfPath(outlines, fill, kind, entity))
 
     def _flattened(self, paths: Iterable[Any]) -> list[Array]:
         outlines = []
@@ -130,7 +130,7 @@ def _rough_size(layout: Any) -> float:
     return float(spread) if 0 < spread < math.inf else 1.0
 
 
-def draw_layout(layout: Any) -> tuple[list[Figure], Words]:
+def draw_layout(layout: Any) -> tuple[list[DxfPath], Words]:
     """Return what a layout itself shows on white paper. Its views of the model are left out."""
     finest, collector = FINEST_PATTERN * _rough_size(layout), _Collector()
     settings = config.Configuration(

@@ -10,7 +10,7 @@ import numpy as np
 import pikepdf
 
 from indexer.arrays import Array
-from indexer.reading.dxf_figures import Figure
+from indexer.reading.dxf_figures import DxfPath
 from indexer.reading.page import Box, Frame, Page, Words
 from indexer.reading.pdfium import open_document, paint_page
 from indexer.reading.rendering import A0_PIXELS, LEGIBLE_LETTER, render, usual_letter
@@ -34,7 +34,7 @@ FAR_APART, FAR_IN_SHAPES = 3.0, 300.0
 class Plot(NamedTuple):
     """The figures of one page."""
 
-    figures: list[Figure]
+    figures: list[DxfPath]
     boxes: Array  #: (n, 4), round each figure
     words: Words
 
@@ -67,7 +67,7 @@ def _split(boxes: Array, least_gap: float) -> Array | None:
     return long if long.any() and not long.all() else None
 
 
-def plots_of(figures: list[Figure], words: Words) -> list[Plot]:
+def plots_of(figures: list[DxfPath], words: Words) -> list[Plot]:
     """Return one plot for each group of figures far from the others, fullest first. A lone stray figure gets none."""
     if not figures:
         return []
@@ -113,7 +113,7 @@ def frame_of(plot: Plot, unit: str, as_symbol: bool = False) -> tuple[Frame, tup
     return Frame(unit, zoom, zoom, left, top, y_up=True), (width, height)
 
 
-def _as_pdf(figures: Sequence[Figure], frame: Frame, size: tuple[int, int]) -> bytes:
+def _as_pdf(figures: Sequence[DxfPath], frame: Frame, size: tuple[int, int]) -> bytes:
     """Return a PDF of one point to a pixel, so that a DXF's lines come out just as those of its plot would."""
     commands, corner = [f"1 0 0 1 0 {size[1]} cm 1 J 1 j {PEN} w"], np.array([frame.left, frame.top])
     for figure in figures:

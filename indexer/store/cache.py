@@ -18,10 +18,10 @@ from numpy.lib.format import dtype_to_descr
 from indexer.arrays import Array
 from indexer.cache_folder import cache_folder, source_digest
 from indexer.extraction import Source
-from indexer.geometry.sheets import Sheets
 from indexer.locations import absolute
 from indexer.store.manifest import DamageError, Index, Manifest, ShardEntry, last_commit, read_manifest
 from indexer.store.shard import Shard, Texts
+from indexer.strokes.sheets import Sheets
 from indexer.vocabulary.postings import Postings
 
 #: Bytes. Past this, the shards used longest ago are removed, but never those of the index being opened.

@@ -8,9 +8,9 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.extraction import Extract, Source
-from indexer.geometry.sheets import Sheets, join_sheets
 from indexer.reading.page import Words
-from indexer.vocabulary.postings import POSTING, Postings, cluster, invert, shelves_of
+from indexer.strokes.sheets import Sheets, join_sheets
+from indexer.vocabulary.postings import POSTING, Postings, buckets_of, cluster, invert
 
 
 class Texts(NamedTuple):
@@ -61,9 +61,9 @@ def make_shard(extracts: Sequence[Extract]) -> Shard:
         frames[name] = found[name]
     frames["page"] = np.repeat(np.arange(len(extracts)), [len(extract.parts.frames) for extract in extracts])
     sheets = join_sheets([extract.sheet for extract in extracts])
-    shelves = shelves_of(frames, found["kind"])
-    order, representatives = cluster(frames, signatures, shelves, sheets.pages)
-    postings = invert(frames[order], signatures[order], shelves[order], representatives, sheets.pages)
+    buckets = buckets_of(frames, found["kind"])
+    order, representatives = cluster(frames, signatures, buckets, sheets.pages)
+    postings = invert(frames[order], signatures[order], buckets[order], representatives, sheets.pages)
     for array in (*sheets, *postings):
         array.flags.writeable = False
     texts = join_words([extract.words for extract in extracts])

@@ -12,8 +12,6 @@ from zarr.storage import MemoryStore
 
 from indexer.arrays import Array
 from indexer.extraction import Extract, Source
-from indexer.geometry.sheet import DIRECTORY, count_before
-from indexer.geometry.sheets import PAGE, Sheets, sheet_of
 from indexer.parts.find import Parts
 from indexer.parts.frames import FRAME, KIND_NAMES
 from indexer.parts.signature import WORDS
@@ -23,7 +21,16 @@ from indexer.store.records import counts_of, parse_table, records_table
 from indexer.store.shard import Shard, join_words, make_shard, words_of
 from indexer.store.shard_folders import read_folder, write_folder
 from indexer.strokes.lines import LINE
-from indexer.vocabulary.postings import POSTING, describe_representatives, invert, kinds_of, shelf_number, signatures_of
+from indexer.strokes.sheet import DIRECTORY, count_before
+from indexer.strokes.sheets import PAGE, Sheets, sheet_of
+from indexer.vocabulary.postings import (
+    POSTING,
+    bucket_number,
+    describe_representatives,
+    invert,
+    kinds_of,
+    signatures_of,
+)
 
 _CHUNK_ROWS = 1 << 20
 _CORNERS = ["x0", "y0", "x1", "y1"]
@@ -100,9 +107,9 @@ def _decode(files: dict[str, bytes]) -> Shard:
     named = representatives["kind"].combine_chunks()
     kinds = np.array([KIND_NAMES.index(name) for name in named.dictionary.to_pylist()], int)[named.indices.to_numpy()]
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
-    shelves = shelf_number(kinds, representatives["band"].to_numpy())[owners]
+    buckets = bucket_number(kinds, representatives["band"].to_numpy())[owners]
     signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
-    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), shelves, owners, measures)
+    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), buckets, owners, measures)
     texts = join_words([Words(np.column_stack([words[name] for name in _CORNERS]), words["text"].to_pylist())])
     texts = texts._replace(word_starts=np.append(0, pages["words"]))
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]

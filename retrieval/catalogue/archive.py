@@ -4,6 +4,7 @@ import math
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,17 +13,16 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.errors import UsageError
 from indexer.reading.page import Box
-from indexer.shapes.families import grow_tree, medoids_of_nodes
-from indexer.shapes.hierarchy import check_linkage
 from retrieval.catalogue.files import chosen, save_document, save_into
 from retrieval.catalogue.pictures import TiledRegion
+from retrieval.catalogue.shapes.families import grow_tree, medoids_of_nodes
 from retrieval.catalogue.survey import MOST_PAGES, Survey, survey
-from retrieval.catalogue.symbols import Symbol, find_symbols
-from retrieval.client import Client
-from retrieval.pages import PageFacts
-from retrieval.rendering import encode_png, render
+from retrieval.catalogue.symbols import RecurringSymbol, find_symbols
+from retrieval.matching.verification import boxes_of
+from retrieval.recognition.hierarchy import check_linkage
+from retrieval.results.pages import PageFacts, Performer
+from retrieval.results.rendering import encode_png, render
 from retrieval.snapshot import Snapshot
-from retrieval.verification import boxes_of
 
 #: Figures that are searched for by default, and at most. An archive of one trade has about a hundred symbols.
 TRIES, MOST_TRIES = 150, 2000
@@ -42,7 +42,7 @@ class PageInstances:
 
 
 @dataclass(frozen=True)
-class Entry:
+class CatalogueEntry:
     """A symbol that recurs."""
 
     name: str
@@ -59,9 +59,9 @@ class Entry:
 class Recurring:
     """What recurs in an index, with all that the viewer needs to show it."""
 
-    clusters: list[Entry]
-    lettering: list[Entry]
-    hatching: list[Entry]
+    clusters: list[CatalogueEntry]
+    lettering: list[CatalogueEntry]
+    hatching: list[CatalogueEntry]
     textures: list[TiledRegion]
     characters: int
     surveyed: int
@@ -73,7 +73,7 @@ class Recurring:
     pages: list[PageFacts]
 
 
-def _entry(snapshot: Snapshot, name: str, symbol: Symbol) -> Entry:
+def _entry(snapshot: Snapshot, name: str, symbol: RecurringSymbol) -> CatalogueEntry:
     places, sheets = np.column_stack([symbol.shards, symbol.matches["page"]]), []
     order = np.lexsort(places.T)
     for here in np.split(order, np.flatnonzero(np.diff(places[order], axis=0).any(axis=1)) + 1):
@@ -81,7 +81,7 @@ def _entry(snapshot: Snapshot, name: str, symbol: Symbol) -> Entry:
         boxes = source.to_units(boxes_of(symbol.matches[here])).round(math.ceil(math.log10(source.zoom_x)) + 1)
         sheets.append(PageInstances(source.drawing, source.page, [tuple(box) for box in boxes.tolist()]))
     sheets.sort(key=lambda sheet: (-len(sheet.boxes), sheet.drawing, sheet.page))
-    return Entry(name, len(places), encode_png(symbol.picture), sheets)
+    return CatalogueEntry(name, len(places), encode_png(symbol.picture), sheets)
 
 
 def _regions(snapshot: Snapshot, found: Survey) -> list[TiledRegion]:
@@ -151,7 +151,9 @@ class SymbolCatalogue:
         complete: False if figures that recur were left untried.
     """
 
-    def __init__(self, connect: Callable[[], Client], tries: int | None, linkage: str) -> None:
+    def __init__(
+        self, connect: Callable[[], AbstractContextManager[Performer]], tries: int | None, linkage: str
+    ) -> None:
         with connect() as client:
             found = client.run(recurring_symbols, tries=TRIES if tries is None else tries, linkage=linkage)
         self._connect, self._found = connect, found

@@ -14,11 +14,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from indexer.arrays import Array
-from indexer.geometry.sheet import SHORTEST_WALL
-from indexer.shapes.polygons import as_complex, as_pairs, resample
 from indexer.strokes.lettering import FEWEST_LETTERS, is_winding
 from indexer.strokes.paths import BEND, FIRST, FREE_END
+from indexer.strokes.sheet import SHORTEST_WALL
 from indexer.strokes.vectorize import Strokes
+from retrieval.catalogue.shapes.polygons import as_complex, as_pairs, resample
 
 #: Pens. The longer side of a figure; and of the least piece that counts towards one.
 SMALLEST_FIGURE, LARGEST_FIGURE, SMALLEST_PIECE = 4.0, 200.0, 2.5

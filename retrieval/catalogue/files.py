@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from indexer.errors import SymspotError, UsageError
 from indexer.locations import is_vacant
-from retrieval.saving import check_destination, save_file
+from retrieval.results.saving import check_destination, save_file
 
 Item = TypeVar("Item")
 

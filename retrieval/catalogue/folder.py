@@ -17,13 +17,13 @@ from indexer.locations import shown
 from indexer.reading.archive import Skipped, list_archive
 from indexer.reading.drawings import read_file
 from indexer.reading.page import Box
-from indexer.shapes.families import DEFAULT_CUT, Tree, cut_families, grow_tree, medoids_of_nodes
-from indexer.shapes.fourier import describe
-from indexer.shapes.hierarchy import check_linkage
-from indexer.shapes.polygons import box_of, signed_area, simplify
-from indexer.shapes.vector_pages import VectorPage, read_vector_pages
 from retrieval.catalogue.files import chosen, save_document, save_into
 from retrieval.catalogue.pictures import PRECISION, TiledRegion, path_data, svg_of
+from retrieval.catalogue.shapes.families import DEFAULT_CUT, Tree, cut_families, grow_tree, medoids_of_nodes
+from retrieval.catalogue.shapes.fourier import describe
+from retrieval.catalogue.shapes.polygons import box_of, signed_area, simplify
+from retrieval.catalogue.shapes.vector_pages import VectorPage, read_vector_pages
+from retrieval.recognition.hierarchy import check_linkage
 
 #: The viewer ranks shapes by descriptors with this many decimals.
 DESCRIPTOR_DECIMALS = 4
@@ -118,7 +118,7 @@ class ShapeCatalogue:
 
     def _means(self, nodes: Sequence[int], medoids: Iterable[Shape]) -> list[Array]:
         """Return the means of some nodes, each turned as its medoid is."""
-        from indexer.shapes.mean_string import as_mean, laid_on, means_of_nodes  # numba is slow to import
+        from retrieval.catalogue.shapes.mean_string import as_mean, laid_on, means_of_nodes  # numba is slow to import
 
         weights = np.bincount(self._tree.leaf_of).tolist()
         leaves = [

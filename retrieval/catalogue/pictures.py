@@ -6,7 +6,7 @@ from typing import Self
 
 from indexer.arrays import Array
 from indexer.reading.page import Box
-from indexer.shapes.polygons import box_of, extent
+from retrieval.catalogue.shapes.polygons import box_of, extent
 
 #: Coordinates are written to about this share of an outline's size.
 PRECISION = 1e-3

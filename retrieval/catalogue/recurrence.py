@@ -9,10 +9,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from indexer.arrays import Array
-from indexer.geometry.sheet import Sheet, ink_of
-from indexer.shapes.polygons import as_pairs, box_of
-from indexer.shapes.textures import find_faces
+from indexer.strokes.sheet import Sheet, ink_of
 from retrieval.catalogue.figures import SMALLEST_PIECE, Figure
+from retrieval.catalogue.shapes.polygons import as_pairs, box_of
+from retrieval.catalogue.shapes.textures import find_faces
 
 #: A figure is worth a search if there are this many like it. The search also finds those that something touches.
 FEWEST_LIKES = 2

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.geometry.sheet import ink_of
-from indexer.geometry.sheets import sheet_of
-from indexer.shapes.textures import Texture, find_faces, find_textures
 from indexer.store.shard import Shard
+from indexer.strokes.sheet import ink_of
+from indexer.strokes.sheets import sheet_of
 from indexer.strokes.solids import LEAST_SOLID_RADIUS
 from indexer.strokes.vectorize import vectorize
 from retrieval.catalogue.figures import Figure, find_figures
+from retrieval.catalogue.shapes.textures import Texture, find_faces, find_textures
 from retrieval.search import Spread
 
 #: Pixels. A larger page is surveyed in windows of this side, which bounds the memory.

@@ -14,16 +14,16 @@ from scipy.spatial import KDTree
 from indexer.arrays import Array
 from indexer.compiled import kernel
 from indexer.errors import ExampleError
-from indexer.geometry.model import Model
-from indexer.geometry.sheet import LABEL, LETTERING, Sheet, kind_at
-from indexer.geometry.sheets import Sheets, sheet_of
-from indexer.shapes.polygons import as_complex, box_of, extent, resample
 from indexer.store.shard import Shard
+from indexer.strokes.sheet import LABEL, LETTERING, Sheet, kind_at
+from indexer.strokes.sheets import Sheets, sheet_of
 from retrieval.catalogue.figures import Figure, inside
 from retrieval.catalogue.recurrence import commonest, describe_figure, draw_example, is_scrap, is_wired
+from retrieval.catalogue.shapes.polygons import as_complex, box_of, extent, resample
 from retrieval.catalogue.survey import Survey
 from retrieval.catalogue.tally import tally
-from retrieval.example import load_example
+from retrieval.query.example import load_example
+from retrieval.query.model import Model
 from retrieval.search import Spread
 
 #: A symbol recurs if it is there this many times.
@@ -52,7 +52,7 @@ HATCH_NEIGHBOURS, HATCH_REACH = 5, 2.5
 _PAGE_APART = 1e7
 
 
-class Symbol(NamedTuple):
+class RecurringSymbol(NamedTuple):
     """A picture, and where it is found."""
 
     picture: Array  #: grey
@@ -63,12 +63,12 @@ class Symbol(NamedTuple):
     shards: Array  #: by match
 
 
-class Library(NamedTuple):
+class Findings(NamedTuple):
     """Each list has the commonest first."""
 
-    symbols: list[Symbol]
-    lettering: list[Symbol]
-    hatching: list[Symbol]
+    symbols: list[RecurringSymbol]
+    lettering: list[RecurringSymbol]
+    hatching: list[RecurringSymbol]
     complete: bool  #: no figure that recurs was left untried
 
 
@@ -87,22 +87,22 @@ def _spots(shards: Array, pages: Array, points: Array) -> _Spots:
     return _Spots(points, KDTree(_in_space(shards, pages, points.mean(axis=1))))
 
 
-def _axes(symbol: Symbol) -> tuple[Array, Array, Array]:
+def _axes(symbol: RecurringSymbol) -> tuple[Array, Array, Array]:
     """Return, as complex columns, where each instance has the example's centre and its two unit vectors."""
     centre, u, v = (symbol.matches[f"x{axis}"] + 1j * symbol.matches[f"y{axis}"] for axis in ("", "u", "v"))
     return centre[:, None], u[:, None], v[:, None]
 
 
-def _posed(symbol: Symbol, points: Array) -> Array:
+def _posed(symbol: RecurringSymbol, points: Array) -> Array:
     centre, u, v = _axes(symbol)
     return np.asarray(centre + u * points.real + v * points.imag)
 
 
-def _sizes(symbol: Symbol) -> Array:
+def _sizes(symbol: RecurringSymbol) -> Array:
     return np.asarray(np.abs(_axes(symbol)[1][:, 0]) * extent(symbol.body))
 
 
-def _cover(symbol: Symbol, spots: _Spots) -> tuple[Array, Array, Array]:
+def _cover(symbol: RecurringSymbol, spots: _Spots) -> tuple[Array, Array, Array]:
     """Return the pairs of an instance and a spot near it, and for each pair which of the spot's points it covers."""
     centre, u, v = _axes(symbol)
     middles, sizes = spots.points.mean(axis=1), _sizes(symbol)
@@ -132,7 +132,7 @@ def _middle(points: Array) -> complex:
 
 def _search(
     sheet: Sheet, figure: Figure, likes: list[Figure], shards: Sequence[Shard], spread: Spread
-) -> Symbol | None:
+) -> RecurringSymbol | None:
     picture, hull = draw_example(sheet, figure, likes)
     if is_scrap(picture, sheet.pen):
         return None
@@ -143,7 +143,7 @@ def _search(
     found = list(spread(partial(tally, example), shards))
     drawn = as_complex(np.argwhere(picture == 0)[:, ::-1] + 0.5)
     body = (hull - _middle(drawn)) * example.zoom + _middle(as_complex(example.model.outline))
-    return Symbol(
+    return RecurringSymbol(
         picture,
         example.model,
         describe_figure(figure),
@@ -153,11 +153,11 @@ def _search(
     )
 
 
-def _only(symbol: Symbol, kept: Array) -> Symbol:
+def _only(symbol: RecurringSymbol, kept: Array) -> RecurringSymbol:
     return symbol._replace(matches=symbol.matches[kept], shards=symbol.shards[kept])
 
 
-def _rivals(symbols: list[Symbol]) -> tuple[Array, Array]:
+def _rivals(symbols: list[RecurringSymbol]) -> tuple[Array, Array]:
     """Return two (2, n) arrays of instances, numbered through all symbols: whole and part; and two at one place."""
     outlines = np.concatenate([_posed(symbol, resample(symbol.body, POINTS)) for symbol in symbols])
     pages = np.concatenate([symbol.matches["page"] for symbol in symbols])
@@ -193,7 +193,7 @@ def _assemblies(owners: Array, sizes: Array, held: Array) -> Array:
     return np.asarray(((holds > MOSTLY * counts[:, None]) & (counts >= COMMONER * counts[:, None])).sum(axis=1) >= 2)
 
 
-def _compete(symbols: list[Symbol]) -> list[Symbol]:
+def _compete(symbols: list[RecurringSymbol]) -> list[RecurringSymbol]:
     """Give each place to one symbol: to the whole and not its part, or else to the better fit."""
     while symbols:
         counts = np.array([len(symbol.matches) for symbol in symbols])
@@ -222,7 +222,7 @@ def _count_on_lettering(sheets: Sheets, pages: Array, points: Array, kinds: int)
     return count
 
 
-def _is_lettering(symbol: Symbol, shards: Sequence[Shard], wired: bool) -> bool:
+def _is_lettering(symbol: RecurringSymbol, shards: Sequence[Shard], wired: bool) -> bool:
     kinds = LETTERING if wired else LETTERING | LABEL  # a small mark on a wire, before its name, passes for a label
     edges = symbol.model.scattered[:POINTS]
     points, count = _posed(symbol, edges["u"] + 1j * edges["v"]), 0
@@ -232,22 +232,22 @@ def _is_lettering(symbol: Symbol, shards: Sequence[Shard], wired: bool) -> bool:
     return count > MOSTLY * points.size
 
 
-def _is_hatching(symbol: Symbol) -> bool:
+def _is_hatching(symbol: RecurringSymbol) -> bool:
     centres = _in_space(symbol.shards, symbol.matches["page"], _axes(symbol)[0][:, 0])
     around = KDTree(centres).query_ball_point(centres, HATCH_REACH * _sizes(symbol), return_length=True)
     return bool(np.mean(around > HATCH_NEIGHBOURS) > MOSTLY)
 
 
-def find_symbols(shards: Sequence[Shard], found: Survey, most: int, spread: Spread) -> Library:
+def find_symbols(shards: Sequence[Shard], found: Survey, most: int, spread: Spread) -> Findings:
     """Search for the commonest figures of a survey until `most` have been tried or none is left."""
     places, figures = [place for place, _ in found.figures], [figure for _, figure in found.figures]
     points = [figure.points[np.arange(POINTS) * len(figure.points) // POINTS] for figure in figures]
     homes = np.array(places).reshape(-1, 2)
     spots = _spots(homes[:, 0], homes[:, 1], np.array(points, complex).reshape(-1, POINTS))
     covered, explained = np.zeros(spots.points.shape, bool), np.zeros(len(figures), bool)
-    symbols: list[Symbol] = []
-    lettering: list[Symbol] = []
-    hatching: list[Symbol] = []
+    symbols: list[RecurringSymbol] = []
+    lettering: list[RecurringSymbol] = []
+    hatching: list[RecurringSymbol] = []
     complete = True
     for tried, (typical, likes) in enumerate(commonest(figures, explained)):
         if tried == most:
@@ -266,4 +266,4 @@ def find_symbols(shards: Sequence[Shard], found: Survey, most: int, spread: Spre
     ranked = [
         sorted(kind, key=lambda symbol: -len(symbol.matches)) for kind in (_compete(symbols), lettering, hatching)
     ]
-    return Library(ranked[0], ranked[1], ranked[2], complete)
+    return Findings(ranked[0], ranked[1], ranked[2], complete)

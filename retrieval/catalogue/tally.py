@@ -6,11 +6,11 @@ A catalogue runs a hundred searches, and a hatched page proposes every figure ma
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.geometry.score import ACCEPTED
 from indexer.store.shard import Shard
-from retrieval.example import Example
+from retrieval.matching.verification import MATCH, best_of_each_place, verify
+from retrieval.options import ACCEPTED
+from retrieval.query.example import Example
 from retrieval.search import find_proposals
-from retrieval.verification import MATCH, best_of_each_place, verify
 
 #: A page's first round tries this many proposals, which on most plots is all. Each next goes this many times as far.
 FIRST_ROUND, GROWTH = 600, 3

@@ -2,7 +2,7 @@
 
 import { call, el, explainPictures, fill, node, onKeys, pageKey, pageName, pictureUrl } from "./frame.js";
 
-/** Pixels along a tile (retrieval/server/page.py). */
+/** Pixels along a tile (retrieval/service/server/page.py). */
 const TILE = 512;
 /** Screen pixels. A shorter drag is a click. */
 const SHORTEST_DRAG = 6;

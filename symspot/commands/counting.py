@@ -28,9 +28,9 @@ from symspot.formats import Format, write_rows
 from symspot.terminal import counted, say
 
 if TYPE_CHECKING:
-    from retrieval.client import Client
-    from retrieval.counting.legend import Area, Legend
-    from retrieval.counting.takeoff import Takeoff
+    from retrieval.service.client import Client
+    from retrieval.takeoff.counting import Takeoff
+    from retrieval.takeoff.legend import Area, Legend
     from retrieval.uploads import Region
 
 commands = typer.Typer()
@@ -49,7 +49,7 @@ def _box(option: str, text: str | None) -> Any:
 
 
 def _area(option: str, text: str) -> "Area":
-    from retrieval.counting.legend import Area
+    from retrieval.takeoff.legend import Area
 
     place, _, box = text.rpartition(":")
     paged = re.fullmatch(r"(.*):([0-9]+)", place)
@@ -123,10 +123,10 @@ def count(
       symspot count drawings.idx legend/ --leave-out 2900,2100,3500,2480 --export takeoff.pdf
       symspot count drawings.idx plan.pdf --page 1 --box 40,60,300,420
     """
-    from retrieval.client import Client
-    from retrieval.decisions import read_decisions
-    from retrieval.exports.files import check_export_path
-    from retrieval.picture import check_picture_path
+    from retrieval.results.decisions import read_decisions
+    from retrieval.results.exports.files import check_export_path
+    from retrieval.results.picture import check_picture_path
+    from retrieval.service.client import Client
 
     areas, corners = [_area("--leave-out", place) for place in leave_out or ()], _box("--box", box)
     for path in export or ():  # before the count, so that a mistake costs no time
@@ -175,7 +175,7 @@ def legend(
     Example:
       symspot legend drawings.idx plan.pdf legend/ --box 40,60,300,420
     """
-    from retrieval.client import Client
+    from retrieval.service.client import Client
 
     corners = _box("--box", box)
     start_searching()
@@ -214,8 +214,8 @@ def learn(
       symspot learn drawings.idx valve.symbol --reject plan.pdf:2:410,220,440,245 --save valve.symbol
       symspot learn drawings.idx valve.png old-valve.png --save valve.symbol
     """
-    from retrieval.client import Client
-    from retrieval.learning.teaching import check_symbol_path
+    from retrieval.service.client import Client
+    from retrieval.takeoff.teaching import check_symbol_path
 
     check_symbol_path(save)
     if save.exists() and not any(os.path.exists(example) and save.samefile(example) for example in examples):

@@ -26,7 +26,7 @@ def demo(
     Example:
       symspot demo
     """
-    from indexer.synthetic.demo import draw_archive
+    from symspot.demo.archive import draw_archive
 
     marker = folder / "symspot-demo"
     if folder.exists() and not marker.exists() and (not folder.is_dir() or any(folder.iterdir())):

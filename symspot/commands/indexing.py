@@ -145,7 +145,7 @@ def info(index: IndexOrNode, form: Form = "table") -> None:
       symspot info drawings.idx --format json
     """
     from indexer.store.manifest import read_manifest, summarize
-    from retrieval.client import is_node
+    from retrieval.service.client import is_node
 
     if is_node(index):
         with api.connect(index) as client:

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from indexer.errors import ExampleError
-from retrieval.naming.methods import Descriptor, Method, Ranking, Validity
+from retrieval.recognition.methods import Descriptor, Method, Ranking, Validity
 from symspot import api
 from symspot.commands.arguments import BoxOption, finish, numbers
 from symspot.formats import Format, write_rows
 from symspot.terminal import announce_compiling, counted, progress_bar, say
 
 if TYPE_CHECKING:
-    from retrieval.example_files import Named
-    from retrieval.naming.library import Library, Naming, Relative
+    from retrieval.query.example_files import Named
+    from retrieval.recognition.library import Library, Naming, Relative
 
 commands = typer.Typer()
 
@@ -51,9 +51,9 @@ def _compare(
 ) -> None:
     """Ask a library about each image. One that cannot be read is skipped, unless none can."""
     from indexer.reading.archive import Skipped, list_archive
-    from retrieval.example_files import Named, label_of, read_picture
-    from retrieval.naming.folder import skipped_for
-    from retrieval.naming.picture import Shown, check_naming_picture, thumbnail, write_naming_picture
+    from retrieval.query.example_files import Named, label_of, read_picture
+    from retrieval.recognition.folder import skipped_for
+    from retrieval.recognition.picture import Shown, check_naming_picture, thumbnail, write_naming_picture
 
     page, box = place[0], numbers("--box", place[1])
     paths: list[str | Path] = []

@@ -35,7 +35,7 @@ from symspot.formats import Format, write_hits
 from symspot.terminal import counted, progress_bar, say
 
 if TYPE_CHECKING:
-    from retrieval.hits import Hits
+    from retrieval.results.hits import Hits
 
 #: The summary names this many groups by text.
 MOST_GROUPS = 20
@@ -77,9 +77,9 @@ class _Output:
         threshold: float | None,
         options: dict[str, Any],
     ) -> None:
-        from retrieval.decisions import read_decisions
-        from retrieval.exports.files import check_export_path
-        from retrieval.picture import check_picture_path
+        from retrieval.results.decisions import read_decisions
+        from retrieval.results.exports.files import check_export_path
+        from retrieval.results.picture import check_picture_path
 
         self._form, self._picture, self._exports = form, picture, exports or ()
         if picture:
@@ -96,8 +96,8 @@ class _Output:
         start_searching()
 
     def show(self, results: Sequence["Hits"]) -> None:
-        from retrieval.exports.files import save_export
-        from retrieval.picture import write_contact_sheet
+        from retrieval.results.exports.files import save_export
+        from retrieval.results.picture import write_contact_sheet
 
         if self._decisions or self._threshold is not None:
             results = [hits.review(self._decisions, self._threshold) for hits in results]
@@ -189,7 +189,7 @@ def spot(
       symspot spot faded-scan.tif valve.png --exhaustive
     """
     from retrieval.options import Options
-    from retrieval.spotting import spot_examples
+    from retrieval.service.spotting import spot_examples
     from retrieval.symbol import load_symbol
 
     narrowed = narrowing(near_misses, top, min_score, scale, angles, under, text)

@@ -31,7 +31,7 @@ def serve(
     import logging
 
     from indexer.locations import shown
-    from retrieval.server.node import open_node
+    from retrieval.service.server.node import open_node
 
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("symspot.node").setLevel(logging.INFO)

@@ -1,1 +1,0 @@
-"""Poses, fitting and the one match score."""

@@ -1,1 +1,0 @@
-"""Count a whole legend: its symbols compete for each place."""

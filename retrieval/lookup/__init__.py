@@ -1,0 +1,1 @@
+"""Probes to postings to candidate poses."""

@@ -1,0 +1,1 @@
+"""Refine and score poses, and keep one match a place."""

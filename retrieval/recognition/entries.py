@@ -1,0 +1,57 @@
+"""What a library keeps of each model: a small picture and its gists. The rest is prepared when a fit needs it."""
+
+import functools
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array
+from retrieval.query.example import working_ink
+from retrieval.query.example_files import Named, blamed_on, read_picture
+from retrieval.recognition.shortlist import GIST, gist_of
+from retrieval.results.rendering import encode_png
+from retrieval.symbol import Symbol, is_saved_symbol, load_symbol
+
+#: Pixels. A model is reduced to this longer side, at which it takes up to 2 MB once prepared.
+MODEL_SIDE = 224
+#: This many models stay prepared, the last used.
+MOST_PREPARED = 256
+
+
+class ModelEntry(NamedTuple):
+    """One model."""
+
+    picture: bytes  #: PNG
+    saved: bytes  #: the file of a saved symbol; empty for a plain picture
+    gists: bytes  #: a GIST for each of its examples
+
+    @property
+    def ink(self) -> Array:
+        """The picture as a mask with paper all round."""
+        grey = np.asarray(cv2.imdecode(np.frombuffer(self.picture, np.uint8), cv2.IMREAD_GRAYSCALE))
+        return np.pad(255 - grey, 2)
+
+    @property
+    def symbol(self) -> Symbol:
+        """The model, ready to be fitted."""
+        return _prepared(self.saved or self.picture)
+
+
+@functools.lru_cache(MOST_PREPARED)
+def _prepared(source: bytes) -> Symbol:
+    return load_symbol(source)
+
+
+def make_entry(model: Named) -> ModelEntry:
+    """Prepare a picture or a saved symbol, or raise ExampleError."""
+    if isinstance(model.content, bytes) and is_saved_symbol(model.content):
+        symbol, saved = load_symbol(model), model.content
+        ink = (symbol.examples[0].model.field["distance"] < 0).view(np.uint8) * np.uint8(255)
+        picture = encode_png(255 - working_ink(255 - ink, MODEL_SIDE)[0])
+    else:
+        grey = read_picture(model).grey
+        with blamed_on(model):
+            picture = encode_png(255 - working_ink(grey, MODEL_SIDE)[0])
+        symbol, saved = load_symbol(Named(model.name, picture)), b""
+    return ModelEntry(picture, saved, np.array([gist_of(example.model) for example in symbol.examples], GIST).tobytes())

@@ -1,0 +1,1 @@
+"""Hits, their words, pictures and exports."""

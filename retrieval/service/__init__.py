@@ -1,0 +1,1 @@
+"""The client, the node and the cluster."""

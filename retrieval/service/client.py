@@ -1,0 +1,210 @@
+"""One interface to an index, whether it is opened here, spread over a cluster, or served by a node."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+from indexer.errors import UsageError
+from indexer.locations import absolute
+from indexer.reading.page import Box
+from retrieval.options import Options
+from retrieval.query.example_files import ExampleSource
+from retrieval.results.decisions import Decision
+from retrieval.results.hit_table import Hit
+from retrieval.results.hits import Hits
+from retrieval.results.pages import Result, Runner
+from retrieval.service import operations
+from retrieval.snapshot import Snapshot, open_snapshot
+from retrieval.uploads import Region, Upload, portable
+
+if TYPE_CHECKING:
+    from retrieval.recognition.library import Naming, Relative
+    from retrieval.takeoff.counting import Takeoff
+    from retrieval.takeoff.legend import Area, Legend, LegendSource, Shown
+    from retrieval.takeoff.teaching import SavedSymbol
+
+#: Seconds to wait for a node's answer. Cataloguing a large archive takes minutes.
+TIMEOUT = 600.0
+
+
+def is_node(location: str) -> bool:
+    """Say whether a location is a node's URL, and not an index."""
+    return location.lower().startswith(("http://", "https://"))
+
+
+def snapshot_opener(index: str, cluster: str | None, resources: ExitStack) -> Callable[[], Snapshot]:
+    """Return a function that opens an index's last commit. A cluster is held until `resources` closes."""
+    if cluster is None:
+        return partial(open_snapshot, absolute(index))
+    from retrieval.service.cluster import Cluster, ClusterSnapshot
+
+    workers = resources.enter_context(closing(Cluster(cluster)))
+    return partial(ClusterSnapshot, absolute(index), workers)
+
+
+class Client:
+    """An index to search. It may be used from several threads at once.
+
+    On an index it keeps answering from the commit that it opened; a node answers from its newest.
+
+    Args:
+        location: An index's folder or URL, or a node's `http://` or `https://` URL.
+        cluster: The address of a Dask scheduler, or a cluster file, to spread an index's shards over.
+        token: What a node was started with; by default $SYMSPOT_TOKEN.
+        timeout: Seconds to wait for a node's answer.
+    """
+
+    def __init__(
+        self,
+        location: str | os.PathLike[str],
+        *,
+        cluster: str | os.PathLike[str] | None = None,
+        token: str | None = None,
+        timeout: float = TIMEOUT,
+    ) -> None:
+        location, cluster = os.fspath(location), None if cluster is None else os.fspath(cluster)
+        self._runner: Runner | None
+        with ExitStack() as resources:
+            if not is_node(location):
+                self._runner = snapshot_opener(location, cluster, resources)()
+            elif cluster is None:
+                from retrieval.service.remote import Remote
+
+                self._runner = remote = Remote(location, token, timeout)
+                resources.callback(remote.close)
+                self.info()  # a wrong address or token fails now, as a missing index does
+            else:
+                raise UsageError(f"{location} is a node; give the cluster to its `symspot serve` instead")
+            self._resources = resources.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Let go of the index. Hits that were returned stay usable."""
+        self._runner = None
+        self._resources.close()
+
+    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+        """Carry out an operation (see retrieval/service/operations.py) where the index is."""
+        if (runner := self._runner) is None:
+            raise UsageError("this client is closed; connect again")
+        return runner.run(operation, **arguments)
+
+    def info(self) -> dict[str, Any]:
+        """Return what the index holds."""
+        return self.run(operations.info)
+
+    def search(
+        self,
+        example: ExampleSource | Upload | Region,
+        *,
+        page: int | None = None,
+        box: Box | None = None,
+        near_misses: bool = False,
+        top: int | None = None,
+        min_score: float | None = None,
+        scale: float | tuple[float, float] | None = None,
+        angles: Sequence[float] | None = None,
+        under: str | None = None,
+        text: str | None = None,
+    ) -> Hits:
+        """Return every instance of an example, best first, at any angle and size, mirrored or not.
+
+        Args:
+            example: A path, the bytes of a file, an array of pixels, a Region of the index, or a saved symbol.
+            page: The page of `example` that shows the symbol, from 1.
+            box: x0, y0, x1, y1 round the symbol on that page, in the file's own units.
+            near_misses: Also return the doubtful hits, with `accepted` false.
+            top: Return only this many.
+            min_score: Return the hits from this score up, accepted or not.
+            scale: Only this size relative to the example, or only from the first size to the second.
+            angles: Only these angles, in degrees anticlockwise.
+            under: Only this folder or drawing of the archive.
+            text: Only hits with this word; * and ? are wildcards, and case is ignored.
+        """
+        options = Options(
+            near_misses=near_misses, top=top, min_score=min_score, scale=scale, angles=angles, under=under, text=text
+        )
+        corners = None if box is None else tuple(map(float, box))
+        return self.run(operations.search, example=portable(example), page=page, box=corners, options=options)
+
+    def count(
+        self,
+        legend: "LegendSource",
+        *,
+        leave_out: "Iterable[Area | Region | Box]" = (),
+        under: str | None = None,
+        text: str | None = None,
+        near_misses: bool = False,
+        strict: bool = False,
+    ) -> "Takeoff":
+        """Count every symbol of a legend. Each place is counted once, as the symbol that fits it best.
+
+        Args:
+            legend: A folder of examples and saved symbols, a list of them, a dict of them by name, or a Legend.
+            leave_out: Regions in which nothing is counted. A bare box holds for every page.
+            under: Only this folder or drawing of the archive.
+            text: Only symbols with such a word, such as "S1" or "R*".
+            near_misses: Also return the doubtful places, with `accepted` false.
+            strict: Count only places where a search accepts a symbol.
+        """
+        from retrieval.takeoff.counting import count
+        from retrieval.takeoff.legend import read_legend
+
+        given = read_legend(legend, leave_out)
+        return self.run(count, legend=given, under=under, text=text, near_misses=near_misses, strict=strict)
+
+    def split_legend(
+        self, sheet: ExampleSource | Region, *, page: int | None = None, box: Box | None = None
+    ) -> "Legend":
+        """Split a drawn legend into named examples. It is a Region, or a file with the page and the box round it."""
+        from retrieval.takeoff.legend import split_legend
+
+        return self.run(split_legend, sheet=portable(sheet), page=page, box=box)
+
+    def learn(
+        self,
+        examples: "Shown | list[Any]",
+        *,
+        accept: Iterable[Hit | Region] = (),
+        reject: Iterable[Hit | Region] = (),
+        decisions: Iterable[Decision] | str | os.PathLike[str] = (),
+        page: int | None = None,
+        box: Box | None = None,
+    ) -> "SavedSymbol":
+        """Return one symbol made of examples, and of what a few decisions teach. It stands wherever an example can.
+
+        Args:
+            examples: One example, or a list. A saved symbol among them goes on learning.
+            accept: Hits that are right. A place with no hit becomes an example itself.
+            reject: Hits that are wrong.
+            decisions: Further decisions, or the path of a file of them that the page saved.
+            page: The page of each example that shows the symbol, from 1.
+            box: x0, y0, x1, y1 round the symbol on that page.
+        """
+        from retrieval.takeoff.teaching import gather_decisions, learn
+
+        shown = [*map(portable, examples if isinstance(examples, list) else [examples])]
+        return self.run(
+            learn, examples=shown, decisions=gather_decisions(accept, reject, decisions), page=page, box=box
+        )
+
+    def recognize(self, library: str | os.PathLike[str], image: ExampleSource | Region) -> "Naming":
+        """Name the symbol in an image or a Region by a folder of models on this machine, as `Library.recognize`."""
+        from retrieval.recognition.requests import ask_name
+
+        return ask_name(self.run, library, image)
+
+    def similar(
+        self, library: str | os.PathLike[str], image: ExampleSource | Region, **ranking: Any
+    ) -> "list[Relative]":
+        """Rank a folder of models on this machine by their likeness to an image or a Region, as `Library.similar`."""
+        from retrieval.recognition.requests import ask_relatives
+
+        return ask_relatives(self.run, library, image, ranking)

@@ -1,0 +1,44 @@
+"""The operations behind a client's `search` and `info`.
+
+An operation is a function of a Snapshot and of values that can cross the network (retrieval/service/wire.py). A client
+calls it directly, or asks a node to; so both give the same results and the same errors.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from indexer.errors import UsageError
+from indexer.store.manifest import summarize
+from indexer.store.shard import Shard
+from retrieval.options import Options
+from retrieval.query.example_files import Named
+from retrieval.results.hits import Hits, merge_hits
+from retrieval.search import Spread, answer
+from retrieval.snapshot import Snapshot
+from retrieval.uploads import Region, Upload, resolve
+
+
+def info(snapshot: Snapshot) -> dict[str, Any]:
+    """Say what the index holds."""
+    return summarize(snapshot.manifest)
+
+
+def _search_share(
+    shards: Sequence[Shard], spread: Spread, example: Named, page: int | None, box: Any, options: Options
+) -> Hits:
+    return answer(example, page, box, shards, options, spread)
+
+
+def search(
+    snapshot: Snapshot,
+    example: Upload | Region,
+    page: int | None = None,
+    box: tuple[float, ...] | None = None,
+    options: Options | None = None,
+) -> Hits:
+    """Find every instance of an example, best first. `page` and `box` cut it out of an uploaded drawing."""
+    options = options or Options()
+    if (page is not None or box is not None) and (isinstance(example, Region) or len(example.erase)):
+        raise UsageError("a page or a box cuts an example out of a file; a region or an erased example needs neither")
+    parts = snapshot.each(_search_share, resolve(snapshot, example), page, box, options, under=options.under)
+    return merge_hits(parts, snapshot, options.top)

@@ -1,0 +1,6 @@
+"""The operations of a take-off."""
+
+from retrieval.takeoff.counting import count
+from retrieval.takeoff.legend import split_legend
+
+OPERATIONS = [count, split_legend]

@@ -1,0 +1,1 @@
+"""Legends, counts, and learning from decisions."""

@@ -1,0 +1,154 @@
+import csv
+import io
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pypdfium2
+import pytest
+
+import symspot
+from benchmarks.labelled import overlaps
+from benchmarks.legends import draw_legend
+from indexer.reading.page import NO_WORDS
+from retrieval.results.decisions import Decision
+from retrieval.takeoff.counting import _trusted
+from retrieval.takeoff.splitting import split_picture
+from symspot.demo.archive import SYMBOLS
+from symspot.demo.canvas import example_of
+from symspot.demo.damage import grey_scan
+from tests.symspot.test_command_line import run
+
+
+def counts_of(rows):
+    return {(row["drawing"], row["symbol"]): row["count"] for row in rows}
+
+
+def spelled(box):
+    return ",".join(map(str, box))
+
+
+@pytest.fixture(scope="module")
+def takeoff(plans):
+    return plans.client.count(plans.legend, leave_out=plans.leave_out, near_misses=True)
+
+
+def test_a_symbol_within_another_is_counted_once_as_the_better_fit(plans, takeoff):
+    alone = plans.client.count(plans.legend / "diode.png", leave_out=plans.leave_out)
+    assert alone.totals() == {"diode": plans.totals["diode"] + plans.totals["lamp"]}
+    assert counts_of(takeoff.rows()) == plans.counts
+    assert takeoff.totals() == plans.totals
+
+
+def test_a_twin_that_the_legend_lacks_is_a_near_miss_until_it_is_accepted(plans, takeoff):
+    globes = [one for one in plans.truth if one.name == "globe valve"]
+    missed = [hit for hit in takeoff.hits[-1] if not hit.accepted]
+    assert (
+        overlaps(np.array([one.box for one in globes]), np.array([hit.box for hit in missed]))[0].max(axis=1) > 0.5
+    ).all()
+    reviewed = takeoff.review([Decision(missed[0].drawing, 1, missed[0].box, True, "valve")])
+    assert reviewed.totals() == plans.totals + Counter(["valve"])
+
+
+@pytest.mark.parametrize(
+    ("tallies", "trusted"),
+    [
+        ([[20, 5, 2]] * 5, [True] * 5),
+        ([[20, 5, 2]] * 4, [False] * 4),  # too few symbols for a whole legend
+        ([[20, 5, 6]] * 5, [False] * 5),  # too much is unexplained
+        ([[50, 5, 0]] * 4 + [[2, 1, 9]], [True] * 4 + [False]),  # more likely a twin than damage
+        ([[20, 5, 2]] * 4 + [[20, 0, 2]], [True] * 4 + [False]),  # its true copies are exact
+    ],
+)
+def test_near_misses_are_counted_only_where_the_legend_seems_complete(tallies, trusted):
+    assert _trusted(np.array(tallies)).tolist() == trusted
+
+
+def test_regions_are_left_out_on_one_page_or_on_all(plans):
+    pump, valve = plans.legend / "pump.png", plans.valve
+    assert plans.client.count([pump, valve]).totals() == {
+        "pump": plans.totals["pump"] + 1,
+        "valve": plans.totals["valve"] + 4,
+    }
+    one_page = [symspot.Area(plans.title_box, "2.svg"), symspot.Region("gone.svg", 1, plans.legend_box)]
+    counted = plans.client.count({"tap": valve}, leave_out=one_page)
+    assert counted.totals() == {"tap": plans.totals["valve"] + 3}
+    assert counted.warnings == ["nothing is left out of gone.svg: the index has no such page"]
+
+
+def test_counts_group_and_narrow_by_text(plans, takeoff):
+    tags = Counter((one.name, one.tag) for one in plans.truth if one.name in plans.totals)
+    assert {(name, tag): n for name, groups in takeoff.by_text().items() for tag, n in groups.items()} == tags
+    narrowed = plans.client.count(plans.legend, leave_out=plans.leave_out, text="s2", under="3.svg")
+    wanted = Counter((one.drawing, one.name) for one in plans.truth if (one.drawing, one.tag) == ("3.svg", "S2"))
+    assert counts_of(narrowed.rows()) == {key: n for key, n in wanted.items() if key[1] in plans.totals}
+
+
+def test_a_node_gives_the_same_takeoff_and_its_marked_up_pdf(plans, takeoff, tmp_path):
+    with symspot.connect(plans.url) as client:
+        served = client.count(plans.legend, leave_out=plans.leave_out, near_misses=True)
+        assert [[*hits] for hits in served.hits] == [[*hits] for hits in takeoff.hits]
+        served.export(tmp_path / "takeoff.pdf")
+    summary = pypdfium2.PdfDocument(tmp_path / "takeoff.pdf")[0].get_textpage().get_text_range()
+    assert all(name in summary for name in plans.totals)
+
+
+def test_examples_of_one_name_are_one_symbol_and_other_files_are_named(plans, tmp_path):
+    folder = shutil.copytree(plans.legend, tmp_path / "legend")
+    (folder / "more").mkdir()
+    (folder / "lamp.png").rename(folder / "more" / "diode.PNG")
+    (folder / "notes.txt").write_text("rev. B")
+    (folder / "._valve.png").write_bytes(b"\0\5\26\7")
+    counted = plans.client.count(folder, leave_out=plans.leave_out)
+    assert counted.totals()["diode"] == plans.totals["diode"] + plans.totals["lamp"]
+    assert counted.warnings == [f"{folder / 'notes.txt'} is no picture or saved symbol, and is not counted"]
+
+
+def test_bad_legends_are_refused_by_name(plans, tmp_path):
+    with pytest.raises(symspot.ExampleError, match="holds no picture"):
+        plans.client.count(tmp_path)
+    (tmp_path / "pump.png").write_bytes(plans.valve.read_bytes()[:90])
+    with pytest.raises(symspot.ExampleError, match=r"pump\.png"):
+        plans.client.count(tmp_path)
+    with pytest.raises(symspot.UsageError, match="x0 < x1"):
+        plans.client.count(plans.legend, leave_out=[(9, 9, 1, 1)])
+    with pytest.raises(symspot.UsageError, match="list of regions"):
+        plans.client.count(plans.legend, leave_out=plans.title_box)
+    with pytest.raises(symspot.ExampleError, match="no symbol was found"):
+        plans.client.split_legend(symspot.Region("2.svg", 1, plans.legend_box))
+
+
+@pytest.mark.parametrize("columns", [1, 3, 6])
+@pytest.mark.parametrize("below", [False, True])
+@pytest.mark.parametrize("ruled", [False, True])
+def test_a_legend_splits_into_its_symbols(columns, ruled, below):
+    pictures = {name.replace("_", " "): example_of(symbol) for name, symbol in SYMBOLS.items()}
+    grey, words, boxes = draw_legend(pictures, columns, ruled, below)
+    assert [piece.caption for piece in split_picture(grey, words)] == [*pictures]
+    pieces = split_picture(grey_scan(grey, np.random.default_rng(0)), NO_WORDS)
+    assert (overlaps(boxes, np.array([piece.box for piece in pieces]))[1].max(axis=1) > 0.95).all()
+
+
+def test_a_drawn_legend_is_split_corrected_and_not_counted_itself(plans, tmp_path):
+    box, folder = spelled(plans.legend_box), tmp_path / "legend"
+    split = run("legend", plans.index, "1.svg", folder, "--box", box, "--format", "json")
+    assert [row["symbol"] for row in json.loads(split.stdout)] == plans.names
+    with pytest.raises(symspot.UsageError, match="not empty"):
+        plans.client.split_legend(symspot.Region("1.svg", 1, plans.legend_box)).save(folder)
+    (folder / "pump.png").rename(folder / "=motor.png")
+    words = "--leave-out", spelled(plans.title_box), "--totals", "--format", "csv"
+    rows = csv.DictReader(io.StringIO(run("count", plans.url, folder, *words).stdout))
+    renamed = {name.replace("pump", "'=motor"): str(number) for name, number in plans.totals.items()}
+    assert {row["symbol"]: row["count"] for row in rows} == renamed
+
+
+def test_the_command_counts_from_a_box_on_a_file(plans, tmp_path):
+    words = "--box", spelled(plans.legend_box), "--leave-out", spelled(plans.title_box), "--format", "json"
+    done = run("count", plans.index, plans.archive / "1.svg", *words, "--export", tmp_path / "takeoff.counts.csv")
+    rows = json.loads(done.stdout)
+    assert [*rows[0]] == ["drawing", "page", "symbol", "count"]
+    assert counts_of(rows) == plans.counts
+    exported = csv.DictReader(io.StringIO((tmp_path / "takeoff.counts.csv").read_text("utf-8-sig")))
+    assert counts_of(exported) == {key: str(number) for key, number in plans.counts.items()}
+    assert run("count", plans.index, plans.legend, "--leave-out", "1.svg:1,2,3").returncode == 2

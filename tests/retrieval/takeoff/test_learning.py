@@ -1,0 +1,162 @@
+import json
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import symspot
+from benchmarks.labelled import overlaps
+from retrieval.matching.correction import SEGMENT_WEIGHTS, fit_correction
+from retrieval.matching.features import Features
+from tests.symspot.test_command_line import run
+
+
+def name_of(plans, hit):
+    """Return what is drawn at a hit; None in the legend and the title block."""
+    here = [one for one in plans.truth if one.drawing == hit.drawing]
+    shares = overlaps(np.array(hit.box), np.array([one.box for one in here]))[1][0]
+    return here[shares.argmax()].name if shares.max() > 0.5 else None
+
+
+def found(plans, hits):
+    return Counter(filter(None, (name_of(plans, hit) for hit in hits)))
+
+
+def hits_on(plans, name, drawing):
+    return [
+        hit for hit in plans.client.search(plans.valve, near_misses=True, under=drawing) if name_of(plans, hit) == name
+    ]
+
+
+@pytest.fixture(scope="module")
+def taught(plans):
+    """A globe valve is a valve to this user, and a ball valve is not."""
+    globes, ball = (hits_on(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
+    return plans.client.learn(plans.valve, accept=globes, reject=ball)
+
+
+@pytest.fixture(scope="module")
+def both_valves(plans):
+    return {"valve": plans.totals["valve"], "globe valve": 9}
+
+
+def test_decisions_on_one_sheet_carry_over_to_the_others(plans, taught, both_valves):
+    assert found(plans, plans.client.search(plans.valve)) == {"valve": plans.totals["valve"]}
+    assert found(plans, plans.client.search(taught)) == both_valves
+
+
+def test_rejecting_one_hit_rejects_its_like(plans):
+    diode = plans.legend / "diode.png"
+    before = plans.client.search(diode)
+    assert found(plans, before) == {name: plans.totals[name] for name in ("diode", "lamp")}
+    lamp, plain = (next(hit for hit in before if name_of(plans, hit) == name) for name in ("lamp", "diode"))
+    after = plans.client.search(plans.client.learn(diode, accept=[plain], reject=[lamp]))
+    assert found(plans, after)["diode"] == plans.totals["diode"]
+    assert found(plans, after)["lamp"] < plans.totals["lamp"]
+
+
+def test_the_segment_that_tells_right_from_wrong_weighs_most():
+    rng, right = np.random.default_rng(0), np.arange(8) < 4
+    segments = rng.uniform(0, 0.1, (8, 2, 6))
+    segments[~right, 1, 2] = 0.9
+    features = Features(np.full(8, 0.75), np.zeros((8, 3)), segments, np.zeros((8, 4)))
+    weights = fit_correction(features, right, features.take(right[:0].astype(int))).segments
+    assert (weights.argmax(), weights.min(), weights.max()) == (2, *SEGMENT_WEIGHTS)
+
+
+def test_the_last_decision_on_a_place_holds_whatever_the_model_says(plans, taught, both_valves):
+    [wrong, *_] = hits_on(plans, "valve", "2.svg")
+    rejected = plans.client.learn(taught, reject=[wrong])
+    assert wrong.box not in [hit.box for hit in plans.client.search(rejected, under="2.svg")]
+    again = plans.client.learn(rejected, accept=[wrong])
+    assert (again.accepted, again.rejected) == (3, 2)
+    assert found(plans, plans.client.search(again)) == both_valves
+
+
+def test_several_examples_give_one_hit_a_place(plans):
+    pump = next(one for one in plans.truth if one.name == "pump")
+    place = symspot.Region(pump.drawing, 1, pump.box)
+    symbol = plans.client.learn([plans.valve, plans.legend / "ball valve.png", plans.valve], accept=[place])
+    assert symbol.examples == 3
+    hits = plans.client.search(symbol, near_misses=True)
+    assert found(plans, hits.accepted()) == {name: plans.totals[name] for name in ("valve", "ball valve", "pump")}
+    assert found(plans, hits)["valve"] == plans.totals["valve"]
+
+
+def test_a_saved_symbol_stands_for_an_example_anywhere(plans, taught, both_valves, tmp_path):
+    folder = shutil.copytree(plans.legend, tmp_path / "legend")
+    taught.save(path := folder / "valve.symbol")
+    local = [*plans.client.search(path)]
+    with symspot.connect(plans.url) as client:
+        assert [*client.search(path)] == local
+        assert [*client.search(client.learn(path))] == local
+    assert [*symspot.spot(plans.archive / "3.svg", path)] == [hit for hit in local if hit.drawing == "3.svg"]
+    counted = plans.client.count(folder, leave_out=plans.leave_out)
+    assert counted.totals() == {**plans.totals, "valve": sum(both_valves.values())}
+    path.write_text(json.dumps(json.loads(taught.content), indent=1), "utf-16", newline="\r\n")
+    assert [*plans.client.search(path)] == local
+
+
+def test_learning_goes_on_in_another_archive(plans, taught, both_valves, demo):
+    with symspot.connect(demo.index) as client:
+        further = client.learn(taught, accept=client.search(taught)[:1])
+        assert client.learn(taught).accepted == 2
+    assert (further.accepted, further.rejected) == (3, 2)
+    assert found(plans, plans.client.search(further)) == both_valves
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda saved: saved.update(version=99), "version 99"),
+        (lambda saved: saved.pop("format"), "no saved symbol"),
+        (lambda saved: saved.update(examples=[]), "damaged saved symbol"),
+        (lambda saved: saved.update(decisions=[]), "damaged saved symbol"),
+        (lambda saved: saved["examples"][0].update(png="AAAA"), "valve.symbol"),
+        (lambda saved: saved["examples"][0]["model"]["weights"].pop(), "does not suit"),
+        (lambda saved: saved["examples"][0]["model"]["weights"].append(float("nan")), "damaged saved symbol"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_the_cause(plans, taught, tmp_path, damage, message):
+    damage(saved := json.loads(taught.content))
+    (tmp_path / "valve.symbol").write_text(json.dumps(saved))
+    with pytest.raises(symspot.ExampleError, match=message):
+        plans.client.search(tmp_path / "valve.symbol")
+
+
+def test_decisions_that_fit_nothing_are_named(plans, taught):
+    with pytest.raises(symspot.ExampleError, match="damaged saved symbol"):
+        plans.client.search(taught.content[:500])
+    with pytest.raises(symspot.UsageError, match=r"no drawing 9\.svg"):
+        plans.client.learn(plans.valve, accept=[symspot.Region("9.svg", 1, (0, 0, 9, 9))])
+    blank = symspot.Region("2.svg", 1, (1200, 100, 1260, 140))
+    with pytest.raises(symspot.ExampleError, match=r"1200, 100, 1260, 140 on page 1 of 2\.svg: it is blank"):
+        plans.client.learn(plans.valve, accept=[blank])
+    assert "no hit to reject" in plans.client.learn(plans.valve, reject=[blank]).warnings[0]
+
+
+def test_the_command_learns_and_overwrites_only_what_it_continues(plans, both_valves, tmp_path):
+    globes, ball = (hits_on(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
+    review = [{"drawing": hit.drawing, "page": 1, "box": hit.box, "accepted": False} for hit in ball]
+    (tmp_path / "review.json").write_text(json.dumps({"decisions": review}))
+    places = [f"--accept=1.svg:{','.join(map(str, hit.box))}" for hit in globes]
+    words = "learn", plans.index, plans.valve, *places, "--decisions", "review.json", "--save", "tap.symbol"
+    assert "1 example, 2 accepted, 2 rejected" in run(*words, cwd=tmp_path).stderr
+    assert found(plans, plans.client.search(tmp_path / "tap.symbol")) == both_valves
+    assert run(*words, cwd=tmp_path).returncode == 2
+
+
+@pytest.mark.parametrize("page", ["counting.md", "learning.md"])
+def test_the_manual_s_python_runs(plans, tmp_path, monkeypatch, page):
+    shutil.copytree(plans.legend, tmp_path / "legend")
+    shutil.copytree(plans.index, tmp_path / "archive.idx")
+    shutil.copy(plans.valve, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    [code] = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[3] / "docs" / page).read_text("utf-8"), re.DOTALL
+    )
+    exec(code, names := {})
+    assert names["takeoff"].totals()["pump"] >= plans.totals["pump"]
