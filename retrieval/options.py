@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import Literal, get_args
 
 from indexer.errors import UsageError
 from indexer.reading.words import plain_text
@@ -16,6 +17,9 @@ ACCEPTED, NEAR_MISS = 0.75, 0.3
 ANGLE_SLACK = 5.0
 #: A single `scale` stands for this factor either way.
 SCALE_SLACK = 1.1
+
+#: Whether something about a hit must be as in the example.
+Sameness = Literal["any", "same"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +33,13 @@ class Options:
     angles: Sequence[float] | None = None
     under: str | None = None
     text: str | None = None
+    lettering: Sameness = "any"
+    colour: Sameness = "any"
 
     def __post_init__(self) -> None:
+        for name in ("lettering", "colour"):
+            if getattr(self, name) not in get_args(Sameness):
+                raise UsageError(f"{name} must be 'any' or 'same', not {getattr(self, name)!r}")
         if self.top is not None and self.top < 1:
             raise UsageError(f"top must be at least 1, not {self.top}")
         if self.min_score is not None and not 0 <= self.min_score <= 1:

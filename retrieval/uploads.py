@@ -48,7 +48,7 @@ def portable(source: ExampleSource | Upload | Region) -> Upload | Region:
     name, content = label_of(source), source.content if isinstance(source, Named) else source
     if isinstance(content, str | os.PathLike):
         return Upload(name, content_of(content))
-    return Upload(name, content if isinstance(content, bytes) else encode_png(read_picture(source).grey))
+    return Upload(name, content if isinstance(content, bytes) else encode_png(read_picture(source).picture))
 
 
 def _erased(page: Page, strokes: Sequence[Stroke]) -> Page:

@@ -1,12 +1,16 @@
-"""Colour and transparency to grey, a band of rows at a time."""
+"""Colour and transparency to grey and a colour code, a band of rows at a time.
+
+The code says which light a pixel's ink lets through, however much of the pixel it covers: three digits to base 6, for
+red, green and blue. Black and grey are 0. The grey level says how dark the ink is in the channel that it absorbs most.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.reading.page import Window
 
 #: Pixels that are held in colour at once.
 BAND_PIXELS = 32_000_000
@@ -16,6 +20,18 @@ LEAST_COLOUR = 64
 WIDEST_COLOURED_INK = 31
 #: Ink on transparency is white if no pixel comes out darker than this, and covers less than this share.
 WHITE_INK, MOST_COVER = 235, 0.4
+
+#: By code, the share of a pixel's darkness that red, green and blue each have.
+ABSORPTION = (1 - np.indices((6, 6, 6)).reshape(3, -1).T / 5).astype(np.float32)
+
+_Window = tuple[int, int, int, int]
+
+
+class Pixels(NamedTuple):
+    """A picture as symspot holds it."""
+
+    grey: Array
+    colour: Array | None = None  #: each pixel's code, or None if the picture is grey
 
 
 def _on_paper(pixels: Array) -> Array:
@@ -31,35 +47,51 @@ def _on_paper(pixels: Array) -> Array:
     return laid
 
 
-def _with_coloured_ink(rgb: Array) -> Array:
+def _with_coloured_ink(rgb: Array) -> Pixels:
     """Return the brightness, but with lines as dark as in their darkest channel: yellow is as good a pen as black."""
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     red, green, blue = cv2.split(rgb)
     least, most = cv2.min(cv2.min(red, green), blue), cv2.max(cv2.max(red, green), blue)
     if cv2.norm(most, least, cv2.NORM_INF) < LEAST_COLOUR:
-        return grey
+        return Pixels(grey)
+    darkness = cv2.bitwise_not(least)
+    red, green, blue = (cv2.divide(cv2.subtract(light, least), darkness, scale=5) for light in (red, green, blue))
+    colour = 36 * red + 6 * green + blue
     if negative := np.median(grey[::8, ::8]) < 128:
         grey, least = cv2.bitwise_not(grey), cv2.bitwise_not(most)
     square = np.ones((WIDEST_COLOURED_INK,) * 2, np.uint8)
     paper, depth = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square), cv2.morphologyEx(least, cv2.MORPH_BLACKHAT, square)
     grey = cv2.min(grey, cv2.subtract(paper, depth))
-    return cv2.bitwise_not(grey) if negative else grey
+    return Pixels(cv2.bitwise_not(grey) if negative else grey, colour)
 
 
-def grey_of(pixels: Array) -> Array:
-    """Return 8-bit pixels as grey: (height, width), or with channels of grey, grey and opacity, RGB or RGBA."""
+def split_colour(pixels: Array) -> Pixels:
+    """Take 8-bit pixels apart: (height, width), or with channels of grey, grey and opacity, RGB or RGBA."""
     if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
         pixels = _on_paper(pixels)
-    return _with_coloured_ink(pixels) if pixels.shape[2:] == (3,) else pixels.reshape(pixels.shape[:2])
+    if pixels.shape[2:] == (3,):
+        return _with_coloured_ink(pixels)
+    return Pixels(np.ascontiguousarray(pixels.reshape(pixels.shape[:2])))
 
 
-def paint_grey(paint: Callable[[Window], Array], window: Window) -> Array:
-    """Return a window of a page as grey. `paint` gives what `grey_of` takes, and is asked from the top down."""
+def join_colour(grey: Array, colour: Array | None) -> Array:
+    """Undo `split_colour`, as OpenCV writes pictures: grey, or blue, green and red."""
+    if colour is None or not colour.any():
+        return grey
+    return np.asarray(255.5 - (255 - grey)[..., None] * ABSORPTION[colour, ::-1], np.uint8)
+
+
+def paint_in_bands(paint: Callable[[_Window], Array], window: _Window) -> Pixels:
+    """Return a window of a page. `paint` gives what `split_colour` takes, and is asked from the top down."""
     left, top, right, bottom = window
     rows = max(1, BAND_PIXELS // (right - left))
     if rows >= bottom - top:
-        return np.ascontiguousarray(grey_of(paint(window)))
-    grey = np.empty((bottom - top, right - left), np.uint8)
+        return split_colour(paint(window))
+    grey, colour = np.empty((bottom - top, right - left), np.uint8), None
     for row in range(top, bottom, rows):
-        grey[row - top : row - top + rows] = grey_of(paint((left, row, right, min(bottom, row + rows))))
-    return grey
+        band, at = split_colour(paint((left, row, right, min(bottom, row + rows)))), slice(row - top, row - top + rows)
+        grey[at] = band.grey
+        if band.colour is not None:
+            colour = np.zeros(grey.shape, np.uint8) if colour is None else colour
+            np.copyto(colour[at], band.colour, where=band.colour != 0)  # blank paper then takes no memory
+    return Pixels(grey, colour)

@@ -20,7 +20,7 @@ from PIL import Image
 
 from indexer.arrays import Array
 from indexer.errors import DrawingError
-from indexer.reading.colours import BAND_PIXELS, paint_grey
+from indexer.reading.colours import BAND_PIXELS, Pixels, paint_in_bands
 from indexer.reading.page import Box, Page, Window, check_size
 from indexer.reading.tiff import Directory, list_pages
 
@@ -147,7 +147,7 @@ def _range_of(raster: _Raster, colours: int) -> tuple[float, float]:
     return min(extremes), max(extremes)
 
 
-def _decode(open_raster: Callable[[], _Raster]) -> tuple[Array, _Raster]:
+def _decode(open_raster: Callable[[], _Raster]) -> tuple[Pixels, _Raster]:
     raster, extremes = open_raster(), list[float]()
     check_size(raster.width, raster.height)
 
@@ -167,7 +167,7 @@ def _decode(open_raster: Callable[[], _Raster]) -> tuple[Array, _Raster]:
             )
         return band
 
-    return paint_grey(paint, (0, 0, raster.width, raster.height)), raster
+    return paint_in_bands(paint, (0, 0, raster.width, raster.height)), raster
 
 
 def _to_bytes(samples: Array, least: float, most: float) -> Array:
@@ -191,7 +191,7 @@ class ImageFile:
     def __len__(self) -> int:
         return len(self._directories)
 
-    def _stored(self, directory: Directory) -> tuple[Array, _Raster]:
+    def _stored(self, directory: Directory) -> tuple[Pixels, _Raster]:
         content, kind = self._content, self._kind
         if kind not in ("PNG", "JPEG", "TIFF") or directory.rare:
             return _decode(lambda: _by_pillow(content, kind, directory))
@@ -202,11 +202,15 @@ class ImageFile:
     def page(self, index: int, box: Box | None = None) -> Page:
         """Return a page upright and with square pixels."""
         with _explained(self._kind):
-            grey, raster = self._stored(self._directories[index])
+            (grey, colour), raster = self._stored(self._directories[index])
         swapped, flip = _UPRIGHT.get(raster.orientation, (False, None))
         across, down = (float(value) for value in raster.resolution[:: -1 if swapped else 1])
-        grey = cv2.transpose(grey) if swapped else grey
-        grey = grey if flip is None else cv2.flip(grey, flip)
+
+        def upright(pixels: Array) -> Array:
+            pixels = cv2.transpose(pixels) if swapped else pixels
+            return pixels if flip is None else cv2.flip(pixels, flip)
+
+        grey, colour = upright(grey), None if colour is None else upright(colour)
         zoom_x = zoom_y = 1.0
         if across > 0 and down > 0 and UNEQUAL_SIDES[0] < max(across / down, down / across) < UNEQUAL_SIDES[1]:
             zoom_x, zoom_y = max(1.0, down / across), max(1.0, across / down)
@@ -214,4 +218,6 @@ class ImageFile:
             if zoom_y > 1:
                 grey = _with_lighter_rows(grey)
             grey = cv2.resize(grey, None, fx=zoom_x, fy=zoom_y, interpolation=cv2.INTER_LINEAR)
-        return Page(grey, "px", zoom_x, zoom_y).cut(box)
+            if colour is not None:
+                colour = cv2.resize(colour, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+        return Page(grey, "px", zoom_x, zoom_y, colour=colour).cut(box)

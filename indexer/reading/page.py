@@ -6,6 +6,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import DrawingError, UsageError
+from indexer.reading.colours import join_colour
 
 #: x0, y0, x1, y1 in the file's own units: from the top left of a page as a viewer shows it, or a DXF's coordinates.
 Box = tuple[float, float, float, float]
@@ -91,18 +92,25 @@ class Page(NamedTuple):
     top: float = 0.0
     y_up: bool = False
     words: Words = NO_WORDS
+    colour: Array | None = None  #: by pixel, as `colours.py` codes it; None for a grey page
 
     @property
     def frame(self) -> Frame:
         """How the pixels relate to the file's units."""
         return Frame(*self[1:7])
 
+    @property
+    def picture(self) -> Array:
+        """The page as OpenCV writes pictures: grey, or blue, green and red."""
+        return join_colour(self.grey, self.colour)
+
     def cut(self, box: Box | None) -> "Page":
         """Return the part in a box, without words; with no box, all."""
         if box is None:
             return self
         left, top, right, bottom = window = self.frame.window(self.grey.shape[1], self.grey.shape[0], box)
-        return Page(self.grey[top:bottom, left:right].copy(), *self.frame.moved_to(window))
+        colour = None if self.colour is None else self.colour[top:bottom, left:right].copy()
+        return Page(self.grey[top:bottom, left:right].copy(), *self.frame.moved_to(window), colour=colour)
 
 
 class Drawing(Protocol):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.reading.colours import paint_grey
+from indexer.reading.colours import paint_in_bands
 from indexer.reading.page import MOST_PIXELS, Box, Frame, Page, Window, Words, check_size
 from indexer.reading.words import shown_words
 
@@ -57,5 +57,5 @@ def render(
     """Return a page of a width and height in pixels, or just a box of it. The words are in the file's units."""
     left, top, right, bottom = window = frame.window(*size, box)
     check_size(right - left, bottom - top)
-    grey, frame = paint_grey(paint, window), frame.moved_to(window)
-    return Page(grey, *frame, shown_words(Words(frame.to_pixels(words.boxes), words.texts), grey))
+    (grey, colour), frame = paint_in_bands(paint, window), frame.moved_to(window)
+    return Page(grey, *frame, shown_words(Words(frame.to_pixels(words.boxes), words.texts), grey), colour)

@@ -12,7 +12,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.errors import DrawingError, ExampleError, UsageError
 from indexer.locations import shown
-from indexer.reading.colours import grey_of
+from indexer.reading.colours import split_colour
 from indexer.reading.drawings import format_of, open_drawing, read_file
 from indexer.reading.page import Box, Page
 
@@ -61,7 +61,8 @@ def page_of_pixels(pixels: Array) -> Page:
     if pixels.dtype != np.uint8:
         pixels = np.nan_to_num(pixels.astype(np.float32))
         pixels = ((pixels - pixels.min()) * (255 / max(float(np.ptp(pixels)), 1e-9))).astype(np.uint8)
-    return Page(grey_of(np.ascontiguousarray(pixels)), "px", 1.0, 1.0)
+    grey, colour = split_colour(np.ascontiguousarray(pixels))
+    return Page(grey, "px", 1.0, 1.0, colour=colour)
 
 
 def content_of(path: str | os.PathLike[str]) -> bytes:
