@@ -69,7 +69,6 @@ def main() -> None:
         for title, some in filter(lambda item: item[1], legends.items()):
             ways = {
                 "separate searches": [[searched[path] for path in legend] for legend in some],
-                "strict": [client.count(legend, strict=True).hits for legend in some],
                 "count": [client.count(legend).hits for legend in some],
             }
             sums = {way: np.sum([count_error(truth, one) for one in results], axis=0) for way, results in ways.items()}

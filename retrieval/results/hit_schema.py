@@ -8,11 +8,12 @@ from pydantic import ConfigDict, FiniteFloat, TypeAdapter
 from pydantic.dataclasses import dataclass
 from pydantic_core import core_schema, to_json
 
+from retrieval.results.decisions import Decision
 from retrieval.results.pages import Runner
 
 Table = TypeVar("Table")
-#: A class of hits, called with the example's name, the table, the pages and the warnings.
-Maker = Callable[[str, pa.Table, Runner, Sequence[str]], Table]
+#: A class of hits, called with the example's name, the table, the pages, the warnings and the decisions.
+Maker = Callable[[str, pa.Table, Runner, Sequence[str], Sequence[Decision]], Table]
 
 
 @dataclass(config=ConfigDict(extra="ignore"))
@@ -38,6 +39,7 @@ class HitList:
     hits: list[HitRow] | bytes
     warnings: tuple[str, ...] = ()
     commit: int | None = None
+    decisions: tuple[Decision, ...] = ()
 
 
 class Origin(TypedDict):
@@ -59,11 +61,11 @@ def to_stream(table: pa.Table, query: str, warnings: Sequence[str]) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def from_stream(make: Maker[Table], stream: bytes, pages: Runner) -> Table:
+def from_stream(make: Maker[Table], stream: bytes, pages: Runner, decisions: Sequence[Decision] = ()) -> Table:
     """Undo `to_stream`."""
     table = pa.ipc.open_stream(stream).read_all()
     notes = _HIT_LIST.validate_json(table.schema.metadata[b"symspot"])
-    return make(notes.query, table.replace_schema_metadata(), pages, notes.warnings)
+    return make(notes.query, table.replace_schema_metadata(), pages, notes.warnings, decisions)
 
 
 def hits_schema(make: Maker[Table], columns: pa.Schema, handler: Any) -> Any:
@@ -74,8 +76,8 @@ def hits_schema(make: Maker[Table], columns: pa.Schema, handler: Any) -> Any:
         if isinstance(sent.hits, bytes):
             if not origin["trusted"]:
                 raise ValueError("hits are sent to a node as rows")
-            return from_stream(make, sent.hits, origin["pages"])
+            return from_stream(make, sent.hits, origin["pages"], sent.decisions)
         table = pa.Table.from_pylist([vars(row) | {"query": sent.query} for row in sent.hits], columns)
-        return make(sent.query, table, origin["pages"], sent.warnings)
+        return make(sent.query, table, origin["pages"], sent.warnings, sent.decisions)
 
     return core_schema.with_info_after_validator_function(receive, handler.generate_schema(HitList))

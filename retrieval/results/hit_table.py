@@ -2,9 +2,10 @@
 
 import functools
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
@@ -14,7 +15,7 @@ from indexer.arrays import Array
 from indexer.errors import UsageError
 from indexer.reading.page import Box
 from retrieval.options import ACCEPTED, Options
-from retrieval.results.decisions import Decision, find_decided, read_decisions
+from retrieval.results.decisions import Decision, find_decided, read_decisions, unplaced_warnings
 from retrieval.results.pages import Pages, Place, Runner
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ COLUMNS = pa.schema(
         "text": pa.list_(pa.string()),
     }
 )
+
+_NUMBER, _TAG = re.compile(r"[\d.,]+"), re.compile(r"[^\W\d].*\d")
 
 
 @dataclass(frozen=True)
@@ -64,13 +67,23 @@ def hit_table(query: str, *, box: Array, score: Array, text: Any = None, **other
     return pa.table(columns | others, COLUMNS)
 
 
+def _label(words: Sequence[str]) -> str:
+    """Return the nearest word. A bare number is mostly a size, so a tag such as "AB018" goes before it."""
+    nearest = words[0] if words else ""
+    return next(filter(_TAG.match, words), nearest) if _NUMBER.fullmatch(nearest) else nearest
+
+
 class HitTable(Sequence[Hit]):
     """The hits of one example, best first."""
 
-    def __init__(self, query: str, table: pa.Table, pages: Runner, warnings: Sequence[str]) -> None:
+    def __init__(
+        self, query: str, table: pa.Table, pages: Runner, warnings: Sequence[str], decisions: Sequence[Decision] = ()
+    ) -> None:
         self.query = query
         #: What is wrong with the example, and drawings that `spot` could not read.
         self.warnings = list(warnings)
+        #: What was decided by hand, each with the box of its hit.
+        self.decisions = list(decisions)
         #: Where the pictures come from.
         self.pages = pages
         self._table = table
@@ -88,7 +101,7 @@ class HitTable(Sequence[Hit]):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the pages behind when pickled."""
-        return type(self), (self.query, self._table, Pages([]), self.warnings)
+        return type(self), (self.query, self._table, Pages([]), self.warnings, self.decisions)
 
     @classmethod
     def __get_pydantic_core_schema__(cls, _: Any, handler: Any) -> Any:
@@ -111,7 +124,7 @@ class HitTable(Sequence[Hit]):
         return next(iter(self._with(self._table.slice(range(len(self))[index], 1))))
 
     def _with(self, table: pa.Table) -> Self:
-        return type(self)(self.query, table, self.pages, self.warnings)
+        return type(self)(self.query, table, self.pages, self.warnings, self.decisions)
 
     def _replacing(self, name: str, column: Any) -> Self:
         return self._with(self._table.set_column(COLUMNS.get_field_index(name), COLUMNS.field(name), [column]))
@@ -133,21 +146,44 @@ class HitTable(Sequence[Hit]):
     def named(self, query: str) -> Self:
         """Return the same hits under another name."""
         renamed = self._replacing("query", pa.repeat(query, len(self)))
-        renamed.query = query
+        renamed.query, renamed.decisions = query, [replace(decision, query=query) for decision in self.decisions]
         return renamed
 
     def accepted(self) -> Self:
         """Return the hits without the near misses."""
         return self._with(self._table.filter(self._table["accepted"]))
 
+    def labels(self, pattern: str | None = None) -> list[str]:
+        """Return the word that each hit is grouped by, among those that match a pattern; "" where there is none."""
+        wants = functools.cache(Options(text=pattern).wants)
+        return [_label([*filter(wants, words)]) for words in self._table["text"].to_pylist()]
+
     def by_text(self, pattern: str | None = None) -> dict[str, int]:
         """Count the accepted hits by their nearest word, or the nearest that matches a pattern, commonest first.
 
         Those with no such word count under "".
         """
-        wants = functools.cache(Options(text=pattern).wants)
-        counts = Counter(next(filter(wants, words), "") for words in self.accepted()._table["text"].to_pylist())
+        counts = Counter(self.accepted().labels(pattern))
         return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+    def decide(self, decisions: Sequence[Decision], threshold: float | None) -> tuple[Self, list[int | None]]:
+        """Apply decisions, whatever their `query`. Also return the number of the hit that each is about."""
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise UsageError(f"the threshold must be from 0 to 1, not {threshold}")
+        accepted = np.array(
+            self._table["accepted"] if threshold is None else np.array(self._table["score"]) >= threshold
+        )
+        places, boxes, every = self.places(), self.boxes(), [*self.decisions, *decisions]
+        numbers = find_decided(places, boxes, every)
+        # An earlier decision stays on record when its hit has been dropped.
+        taken = [old for old, number in zip(self.decisions, numbers, strict=False) if number is None]
+        for number, decision in dict(zip(numbers, every, strict=True)).items():
+            if number is not None:
+                accepted[number] = decision.accepted
+                taken.append(Decision(*places[number], (*boxes[number].tolist(),), decision.accepted, self.query))
+        decided = self._replacing("accepted", pa.array(accepted, pa.bool_()))
+        decided.decisions = taken
+        return decided, numbers[len(self.decisions) :]
 
     def review(
         self, decisions: Iterable[Decision] | str | os.PathLike[str] = (), threshold: float | None = None
@@ -155,30 +191,17 @@ class HitTable(Sequence[Hit]):
         """Return the hits with `accepted` as a reviewer would have it.
 
         Args:
-            decisions: Decisions, or the path of a file of them that the page saved. The last one for a hit counts.
-                One that accepts a place with no hit is named in `warnings`.
+            decisions: Decisions, or the path of a file of them. The last one for a hit counts.
+                One that finds no hit is named in `warnings`.
             threshold: Hits with no decision are accepted from this score up; by default that of the file, or as before.
         """
         if isinstance(decisions, str | os.PathLike):
             decisions, saved = read_decisions(decisions)
             threshold = saved if threshold is None else threshold
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise UsageError(f"the threshold must be from 0 to 1, not {threshold}")
-        decisions = [decision for decision in decisions if decision.query in (None, self.query)]
-        accepted = np.array(
-            self._table["accepted"] if threshold is None else np.array(self._table["score"]) >= threshold
-        )
-        warnings = []
-        for decision, number in zip(decisions, find_decided(self.places(), self.boxes(), decisions), strict=True):
-            if number is not None:
-                accepted[number] = decision.accepted
-            elif decision.accepted:
-                warnings.append(
-                    f"{self.query}: there is no hit to accept at {decision.box} on page {decision.page} of "
-                    f"{decision.drawing}; search with near misses, and check that the drawing is unchanged"
-                )
-        reviewed = self._replacing("accepted", pa.array(accepted, pa.bool_()))
-        reviewed.warnings += warnings
+        own = [decision for decision in decisions if decision.query in (None, self.query)]
+        reviewed, numbers = self.decide(own, threshold)
+        unplaced = (decision for decision, number in zip(own, numbers, strict=True) if number is None)
+        reviewed.warnings += unplaced_warnings(self.query, unplaced)
         return reviewed
 
     def to_arrow(self) -> pa.Table:

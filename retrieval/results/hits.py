@@ -30,7 +30,7 @@ class Hits(HitTable):
         write_contact_sheet(path, [self])
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Save the accepted hits as .csv, .counts.csv, .json, .coco.json, .parquet or .pdf, by the file's name."""
+        """Save the accepted hits as .xlsx, .pdf, .csv, .counts.csv, .json, .coco.json or .parquet, by the name."""
         save_export([self], path)
 
     def _repr_png_(self) -> bytes:

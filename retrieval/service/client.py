@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Any, Self
 from indexer.errors import UsageError
 from indexer.locations import absolute
 from indexer.reading.page import Box
-from retrieval.options import Options
+from retrieval.options import Options, Sameness
 from retrieval.query.example_files import ExampleSource
 from retrieval.results.decisions import Decision
 from retrieval.results.hit_table import Hit
 from retrieval.results.hits import Hits
+from retrieval.results.json_files import read_bytes
+from retrieval.results.originals import ORIGINALS, Originals
 from retrieval.results.pages import Result, Runner
 from retrieval.service import operations
 from retrieval.snapshot import Snapshot, open_snapshot
@@ -22,6 +24,7 @@ from retrieval.uploads import Region, Upload, portable
 if TYPE_CHECKING:
     from retrieval.recognition.library import Naming, Relative
     from retrieval.takeoff.counting import Takeoff
+    from retrieval.takeoff.document import Document
     from retrieval.takeoff.legend import Area, Legend, LegendSource, Shown
     from retrieval.takeoff.teaching import SavedSymbol
 
@@ -36,12 +39,18 @@ def is_node(location: str) -> bool:
 
 def snapshot_opener(index: str, cluster: str | None, resources: ExitStack) -> Callable[[], Snapshot]:
     """Return a function that opens an index's last commit. A cluster is held until `resources` closes."""
-    if cluster is None:
-        return partial(open_snapshot, absolute(index))
-    from retrieval.service.cluster import Cluster, ClusterSnapshot
+    open_last: Callable[[], Snapshot] = partial(open_snapshot, index := absolute(index))
+    if cluster is not None:
+        from retrieval.service.cluster import Cluster, ClusterSnapshot
 
-    workers = resources.enter_context(closing(Cluster(cluster)))
-    return partial(ClusterSnapshot, absolute(index), workers)
+        open_last = partial(ClusterSnapshot, index, resources.enter_context(closing(Cluster(cluster))))
+
+    def open_with_originals() -> Snapshot:
+        snapshot = open_last()
+        ORIGINALS[snapshot] = Originals(index, snapshot.manifest)
+        return snapshot
+
+    return open_with_originals
 
 
 class Client:
@@ -143,22 +152,34 @@ class Client:
         text: str | None = None,
         near_misses: bool = False,
         strict: bool = False,
+        lettering: Sameness | None = None,
+        colour: Sameness | None = None,
     ) -> "Takeoff":
         """Count every symbol of a legend. Each place is counted once, as the symbol that fits it best.
 
         Args:
-            legend: A folder of examples and saved symbols, a list of them, a dict of them by name, or a Legend.
+            legend: A folder of examples and saved symbols, a list of them, a dict of them by name, a Legend,
+                or a `.takeoff` file.
             leave_out: Regions in which nothing is counted. A bare box holds for every page.
             under: Only this folder or drawing of the archive.
             text: Only symbols with such a word, such as "S1" or "R*".
             near_misses: Also return the doubtful places, with `accepted` false.
-            strict: Count only places where a search accepts a symbol.
+            strict: Has no effect: no count takes in near misses.
+            lettering: "same" or "any" for every symbol; by default a take-off's own setting, or "any".
+            colour: Likewise.
         """
         from retrieval.takeoff.counting import count
-        from retrieval.takeoff.legend import read_legend
+        from retrieval.takeoff.document import TAKEOFF_SUFFIX, parse_document
+        from retrieval.takeoff.legend import areas_of, read_legend
 
-        given = read_legend(legend, leave_out)
-        return self.run(count, legend=given, under=under, text=text, near_misses=near_misses, strict=strict)
+        Options(lettering=lettering or "any", colour=colour or "any")
+        given: Legend | Document
+        if isinstance(legend, str | os.PathLike) and os.fspath(legend).lower().endswith(TAKEOFF_SUFFIX):
+            given = parse_document(os.fspath(legend), read_bytes(legend))
+        else:
+            given = read_legend(legend)
+        settings = {"under": under, "text": text, "lettering": lettering, "colour": colour}
+        return self.run(count, legend=given, leave_out=areas_of(leave_out), near_misses=near_misses, **settings)
 
     def split_legend(
         self, sheet: ExampleSource | Region, *, page: int | None = None, box: Box | None = None
@@ -184,7 +205,7 @@ class Client:
             examples: One example, or a list. A saved symbol among them goes on learning.
             accept: Hits that are right. A place with no hit becomes an example itself.
             reject: Hits that are wrong.
-            decisions: Further decisions, or the path of a file of them that the page saved.
+            decisions: Further decisions, or the path of a file of them.
             page: The page of each example that shows the symbol, from 1.
             box: x0, y0, x1, y1 round the symbol on that page.
         """

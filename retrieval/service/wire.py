@@ -45,7 +45,7 @@ def encode(value: Any, arrow: bool = False) -> bytes:
             if arrow
             else other.to_arrow().drop_columns("query").to_pylist()
         )
-        return {"query": other.query, "warnings": other.warnings, "commit": other.commit, "hits": hits}
+        return {name: getattr(other, name) for name in ("query", "warnings", "commit", "decisions")} | {"hits": hits}
 
     return to_json(value, bytes_mode="base64", fallback=plain)
 

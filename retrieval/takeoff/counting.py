@@ -1,37 +1,42 @@
-"""Count every symbol of a legend on every page."""
+"""Count every symbol of a legend, or of a saved take-off, on every page."""
 
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import numpy as np
-
-from indexer.arrays import Array
 from indexer.errors import UsageError
-from indexer.reading.page import check_box
-from indexer.store.shard import Shard
-from retrieval.options import ACCEPTED, Options
-from retrieval.query.example_files import Named
-from retrieval.results.decisions import Decision, read_decisions
-from retrieval.results.hits import Hits, merge_hits
-from retrieval.search import Spread, find_symbol, symbol_hits
+from retrieval.options import Sameness
+from retrieval.results.decisions import Decision, read_decisions, unplaced_warnings
+from retrieval.results.hits import Hits
+from retrieval.results.originals import ORIGINALS
+from retrieval.results.pages import Pages
+from retrieval.results.saving import save_file
+from retrieval.results.zones import Zone, zone_names
 from retrieval.snapshot import Snapshot
-from retrieval.symbol import Symbol, load_symbol
-from retrieval.takeoff.competition import COUNTED, LIKELY, MISSED, Entrant, compete, enter
-from retrieval.takeoff.legend import MOST_ENTRIES, Area, Legend
-from retrieval.uploads import resolve
+from retrieval.takeoff.document import Document, KeptDecision, check_takeoff_path, document_of, new_key, zone_of
+from retrieval.takeoff.legend import Area, Legend
+from retrieval.takeoff.matches import find_matches
+from retrieval.takeoff.review import Review, review_matches
 
-#: A likely near miss may be a damaged copy, or a twin that the legend lacks. It is counted only if the legend seems
-#: complete: this many of its symbols are found, and all likely near misses are at most this share of the hits.
-FEWEST_SYMBOLS, LIKELY_SHARE = 5, 0.25
-#: Nor is it counted if its symbol has more than this many of them for each hit, and one;
-MOST_LIKELY = 2
-#: or if the symbol has hits and they all score this much. Where copies are exact, one that differs is meant to.
-EXACT_COPY = 0.97
+#: A place with a lower score is doubtful, be it counted or a near miss, until someone decides it.
+SURE = 0.9
+
+
+def _doubtful(results: Iterable[Hits]) -> int:
+    number = 0
+    for hits in results:
+        decided = {(one.drawing, one.page, one.box) for one in hits.decisions}
+        unsure = hits.take(hits.to_arrow()["score"].to_numpy() < SURE)
+        number += sum((hit.drawing, hit.page, hit.box) not in decided for hit in unsure)
+    return number
+
+
+def drawing_digests(pages: Pages, drawings: list[str]) -> dict[str, str]:
+    """Give what identifies the file of each drawing that the index has."""
+    digests = ORIGINALS[pages].digests
+    return {drawing: digests[drawing] for drawing in drawings if drawing in digests}
 
 
 @dataclass(frozen=True)
@@ -40,10 +45,19 @@ class Takeoff:
 
     hits: list[Hits]  #: of each symbol, in the legend's order; `query` is the symbol's name
     warnings: list[str]
+    doubtful: int  #: undecided places, counted or not, of which the matcher is unsure
+    zones: list[Zone] = field(repr=False)
+    document: Document = field(repr=False)
+
+    @classmethod
+    def of(cls, document: Document, review: Review) -> "Takeoff":
+        """Return a review as users get it."""
+        hits = [*review.hits.values()]
+        return cls(hits, review.warnings, _doubtful(hits), [*review.zones.values(), *review.legends], document)
 
     def accepted(self) -> "Takeoff":
         """Return what was counted, without the near misses."""
-        return Takeoff([hits.accepted() for hits in self.hits], self.warnings)
+        return replace(self, hits=[hits.accepted() for hits in self.hits])
 
     def totals(self) -> dict[str, int]:
         """Return the count of each symbol, be it 0."""
@@ -53,10 +67,8 @@ class Takeoff:
         """Return `drawing`, `page`, `symbol` and `count` wherever that is not 0. `by_text` adds the nearest word."""
         counts: Counter[tuple[Any, ...]] = Counter()
         for hits in self.accepted().hits:
-            texts = hits.to_arrow()["text"].to_pylist() if by_text else [[]] * len(hits)
-            counts.update(
-                (*place, hits.query, *(text[:1] or [""])) for place, text in zip(hits.places(), texts, strict=True)
-            )
+            texts = hits.labels() if by_text else [""] * len(hits)
+            counts.update((*place, hits.query, text) for place, text in zip(hits.places(), texts, strict=True))
         return [
             {"drawing": drawing, "page": page, "symbol": symbol, **({"text": text} if by_text else {}), "count": count}
             for (drawing, page, symbol, text), count in sorted(counts.items())
@@ -66,21 +78,60 @@ class Takeoff:
         """Return each symbol's count by nearest word, commonest first."""
         return {hits.query: hits.by_text() for hits in self.hits}
 
+    def by_zone(self) -> dict[str, dict[str, int]]:
+        """Return each symbol's count by zone. What is in none counts under ""."""
+        return {hits.query: dict(Counter(zone_names(hits.accepted(), self.zones))) for hits in self.hits}
+
     def review(self, decisions: Iterable[Decision] | str | os.PathLike[str]) -> "Takeoff":
-        """Apply a reviewer's decisions, or a file of them from the page. Count with `near_misses` to accept those."""
-        listed, threshold = (
-            read_decisions(decisions) if isinstance(decisions, str | os.PathLike) else ([*decisions], None)
+        """Apply a reviewer's decisions, or a file of them. Count with `near_misses` to accept those."""
+        return (
+            self.decide(*read_decisions(decisions))
+            if isinstance(decisions, str | os.PathLike)
+            else self.decide([*decisions])
         )
-        reviewed = [hits.review(listed, threshold) for hits in self.hits]
-        return Takeoff(
-            reviewed, [*dict.fromkeys([*self.warnings, *(text for hits in reviewed for text in hits.warnings)])]
-        )
+
+    def decide(self, decisions: Sequence[Decision], threshold: float | None = None) -> "Takeoff":
+        """Apply decisions, and a threshold for every symbol. One that finds no hit is named in `warnings`."""
+        document, results, unplaced = self.document.model_copy(deep=True), [], dict.fromkeys(range(len(decisions)))
+        for (key, symbol), hits in zip(sorted(document.symbols.items()), self.hits, strict=True):
+            own = [at for at, decision in enumerate(decisions) if decision.query in (None, symbol.name)]
+            reviewed, numbers = hits.decide([decisions[at] for at in own], threshold)
+            results.append(reviewed)
+            symbol.threshold = symbol.threshold if threshold is None else threshold
+            for at, number in zip(own, numbers, strict=True):
+                one = decisions[at]
+                if number is not None:
+                    unplaced.pop(at, None)
+                if number is not None or one.query is not None or len(self.hits) == 1:
+                    fields = {name: getattr(one, name) for name in ("drawing", "page", "box", "accepted")}
+                    document.decisions[new_key()] = KeptDecision(symbol=key, origin="file", **fields)
+        lost = [
+            text for at in unplaced for text in unplaced_warnings(decisions[at].query or "any symbol", [decisions[at]])
+        ]
+        doubtful = self.doubtful - _doubtful(self.hits) + _doubtful(results)
+        return Takeoff(results, [*dict.fromkeys([*self.warnings, *lost])], doubtful, self.zones, document)
+
+    def stamped(self) -> Document:
+        """Return the document, with its decisions and zones tied to the files of their drawings."""
+        document = self.document.model_copy(deep=True)
+        named = {one.drawing for one in document.decisions.values()} | {one.drawing for one in document.zones.values()}
+        document.stamp(self.hits[0].pages.run(drawing_digests, drawings=[*filter(None, named)]))
+        return document
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the take-off with its review as a `.takeoff` file, which stands wherever a legend can."""
+        check_takeoff_path(path)
+        save_file(path, self.stamped().content())
+
+    def export_warnings(self) -> list[str]:
+        """Return what an export warns of."""
+        return self.warnings + [f"doubtful places that nobody has decided: {self.doubtful:,}"] * bool(self.doubtful)
 
     def export(self, path: str | os.PathLike[str]) -> None:
-        """Save what was counted as .csv, .counts.csv, .json, .coco.json, .parquet or .pdf, by the file's name."""
+        """Save what was counted as .xlsx, .pdf, .csv, .counts.csv, .json, .coco.json or .parquet, by the name."""
         from retrieval.results.exports.files import save_export
 
-        save_export(self.hits, path)
+        save_export(self.hits, path, self.zones, self.export_warnings())
 
     def save_picture(self, path: str | os.PathLike[str]) -> None:
         """Draw the hits of each symbol as a contact sheet, in PNG or JPEG by the file's name."""
@@ -89,124 +140,33 @@ class Takeoff:
         write_contact_sheet(path, self.hits)
 
 
-class _Share(NamedTuple):
-    """What one entry of the legend won in some shards, by fate."""
-
-    counted: Hits
-    likely: Hits
-    missed: Hits
-    tally: Array  #: before any narrowing: the accepted matches, the inexact among the counted, and the likely ones
-
-
-def _outside(areas: Sequence[Area], shard: Shard, matches: Array) -> Array:
-    """Return the MATCHes whose middle is in none of the areas."""
-    kept = np.ones(len(matches), bool)
-    for area in areas:
-        boxes = np.full((len(shard.sources), 4), np.nan)
-        for number, source in enumerate(shard.sources):
-            if area.drawing in (None, source.drawing) and area.page in (None, source.page):
-                boxes[number] = source.to_pixels(np.array([area.box]))[0]
-        left, top, right, bottom = boxes[matches["page"]].T
-        kept &= ~((left <= matches["x"]) & (matches["x"] <= right) & (top <= matches["y"]) & (matches["y"] <= bottom))
-    return matches[kept]
-
-
-def _enter(symbol: Symbol, shard: Shard, areas: Sequence[Area], options: Options) -> list[Entrant]:
-    found = find_symbol(symbol, shard, replace(options, near_misses=True))
-    return [
-        enter(example, shard.sheets, _outside(areas, shard, matches), bool(symbol.decisions))
-        for example, matches in zip(symbol.examples, found, strict=True)
-    ]
-
-
-def _share(
-    symbol: Symbol, shards: Sequence[Shard], outcomes: list[list[tuple[Array, Array]]], options: Options
-) -> _Share:
-    """Word a symbol's matches and their fates, which come by shard and then by example."""
-    by_fate = [
-        [[matches[(fates == fate) & asked] for matches, fates in some] for some in outcomes]
-        for fate, asked in ((COUNTED, True), (LIKELY, True), (MISSED, options.near_misses))
-    ]
-    counted, likely = (np.concatenate([*chain.from_iterable(found)])["score"] for found in by_fate[:2])
-    tally = np.array([np.sum(counted >= ACCEPTED), np.sum(counted < EXACT_COPY), len(likely)])
-    counted_hits, likely_hits, missed_hits = (symbol_hits(symbol, shards, found, options) for found in by_fate)
-    return _Share(counted_hits, likely_hits, missed_hits, tally)
-
-
-def _count_share(
-    shards: Sequence[Shard], spread: Spread, sources: Sequence[Named], areas: Sequence[Area], options: Options
-) -> list[_Share]:
-    symbols = [*spread(load_symbol, sources)]
-    outcomes: list[list[list[tuple[Array, Array]]]] = [[] for _ in symbols]
-    for shard in shards:
-        entrants = [*spread(partial(_enter, shard=shard, areas=areas, options=options), symbols)]
-        fates = iter(compete([*chain.from_iterable(entrants)]))
-        for by_shard, some in zip(outcomes, entrants, strict=True):
-            by_shard.append([(entrant.matches, next(fates)) for entrant in some])
-    return [_share(symbol, shards, by_shard, options) for symbol, by_shard in zip(symbols, outcomes, strict=True)]
-
-
-def _trusted(tallies: Array) -> Array:
-    """Say for each symbol whether its likely near misses are to be counted."""
-    accepted, inexact, likely = tallies.T
-    complete = np.count_nonzero(accepted) >= FEWEST_SYMBOLS and likely.sum() <= LIKELY_SHARE * accepted.sum()
-    return np.asarray(complete & (likely <= MOST_LIKELY * accepted + 1) & ((inexact > 0) | (accepted == 0)))
-
-
-def _as_accepted(hits: Hits) -> Hits:
-    table = hits.review(threshold=0).to_arrow()
-    scores = np.maximum(table["score"].to_numpy(), ACCEPTED)
-    return Hits(
-        hits.query, table.set_column(table.column_names.index("score"), "score", [scores]), hits.pages, hits.warnings
-    )
-
-
-def _check(legend: Legend) -> None:
-    if not 1 <= len(legend.entries) <= MOST_ENTRIES:
-        raise UsageError(f"a legend has from 1 to {MOST_ENTRIES:,} examples, not {len(legend.entries):,}")
-    if not all(entry.name.strip() for entry in legend.entries):
-        raise UsageError("every symbol of a legend needs a name")
-    for area in legend.leave_out:
-        check_box(area.box)
-
-
 def count(
     snapshot: Snapshot,
-    legend: Legend,
+    legend: Legend | Document,
     under: str | None = None,
     text: str | None = None,
     near_misses: bool = False,
     strict: bool = False,
+    leave_out: Sequence[Area] = (),
+    lettering: Sameness | None = None,
+    colour: Sameness | None = None,
 ) -> Takeoff:
-    """Count a legend. Its symbols compete, and each place goes to the one that fits it best.
+    """Count a legend or a take-off. Its symbols compete, and each place goes to the one that fits it best.
 
-    A near miss that is counted has the least accepted score. With `strict`, only places where some symbol is accepted
-    by itself are counted.
+    What is given here replaces a take-off's own settings. Every count is `strict`, so that has no effect.
     """
-    _check(legend)
-    sources = [resolve(snapshot, entry.example) for entry in legend.entries]
-    options = Options(under=under, text=text, near_misses=near_misses)
-    parts = [*zip(*snapshot.each(_count_share, sources, legend.leave_out, options, under=under), strict=True)]
-    by_name: dict[str, list[_Share]] = {}
-    for entry, part in zip(legend.entries, parts, strict=True):
-        by_name.setdefault(entry.name, []).extend(part)
-    trusted = _trusted(np.array([sum(share.tally for share in shares) for shares in by_name.values()])) & (not strict)
+    document = document_of(snapshot, legend) if isinstance(legend, Legend) else legend.model_copy(deep=True)
+    if not document.symbols:
+        raise UsageError("there is no symbol to count; give one example or more")
+    document.zones |= {new_key(): zone for zone in map(zone_of, leave_out) if not _has(document, zone)}
+    document.under, document.text = under or document.under, text or document.text
+    for symbol in document.symbols.values():
+        symbol.lettering, symbol.colour = lettering or symbol.lettering, colour or symbol.colour
+    document.check()
+    takeoff = Takeoff.of(document, review_matches(snapshot, document, find_matches(snapshot, document)))
+    takeoff.warnings[:0] = legend.warnings if isinstance(legend, Legend) else []
+    return takeoff if near_misses else takeoff.accepted()
 
-    results, doubtful = [], 0
-    for (name, shares), with_likely in zip(by_name.items(), trusted, strict=True):
-        counted, others = [share.counted for share in shares], [share.missed for share in shares]
-        (counted if with_likely else others).extend(share.likely for share in shares)
-        doubtful += sum(len(hits) - len(hits.accepted()) for hits in counted)
-        results.append(
-            merge_hits([*map(_as_accepted, counted), *(others if near_misses else ())], snapshot).named(name)
-        )
-    warnings = [*legend.warnings, *(warning for hits in results for warning in hits.warnings)]
-    for area in legend.leave_out:
-        if not any(area.drawing in (None, drawing) and area.page in (None, page) for drawing, page in snapshot.places):
-            warnings.append(f"nothing is left out of {area.drawing or 'any drawing'}: the index has no such page")
-    if doubtful:
-        warnings.append(
-            f"near misses counted because nothing else in the legend fits as well: {doubtful:,}. "
-            f"They score {ACCEPTED} and come last; check them"
-        )
-    return Takeoff(results, [*dict.fromkeys(warnings)])
+
+def _has(document: Document, zone: Zone) -> bool:
+    return any(replace(own, digest=None) == zone for own in document.zones.values())

@@ -1,14 +1,15 @@
 """A legend: named examples, and the regions that are not to be counted. From a folder, or from a box on a sheet."""
 
-import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path, PurePath, PurePosixPath
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
+from typing import Any
 
 import numpy as np
+from pydantic_core import to_json
 
 from indexer.errors import ExampleError, SymspotError, UsageError
 from indexer.locations import cause_of, is_vacant, shown
@@ -16,20 +17,23 @@ from indexer.reading.drawings import SUFFIXES
 from indexer.reading.page import Box, Frame, Page, Words
 from indexer.store.shard import words_of
 from retrieval.query.example import load_example
-from retrieval.query.example_files import ExampleSource, Named, read_picture
+from retrieval.query.example_files import ExampleSource, Named, content_of, read_picture
+from retrieval.results.json_files import checked, parse_json
+from retrieval.results.originals import ORIGINALS, digest_of
 from retrieval.results.pages import Pages
 from retrieval.results.rendering import encode_png
 from retrieval.results.saving import save_file
 from retrieval.symbol import SYMBOL_SUFFIX
+from retrieval.takeoff.recurrence import legend_picture
 from retrieval.takeoff.splitting import split_picture
 from retrieval.uploads import Region, Upload, portable, resolve
 
 #: In a legend's folder: the regions that every count with it leaves out.
 LEAVE_OUT_FILE = "leave-out.json"
-#: Examples. The largest legends of a trade have three or four hundred.
-MOST_ENTRIES = 2000
 #: Characters of a caption that name a symbol.
 LONGEST_NAME = 60
+#: A box of fewer symbols may well recur in the drawing itself, and is left out only where it was boxed.
+FEWEST_SYMBOLS = 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,8 @@ class Area:
     box: Box
     drawing: str | None = None
     page: int | None = None
+    #: Of a legend that is drawn there, as PNG. It is then left out wherever else it is drawn at that size.
+    picture: bytes | None = field(default=None, repr=False)
 
 
 @dataclass
@@ -48,6 +54,8 @@ class Entry:
     name: str
     example: Upload | Region
     box: Box | None = None  #: where it was found, if a legend was split
+    drawing: str | None = None
+    page: int | None = None
 
 
 @dataclass
@@ -61,7 +69,7 @@ class Legend:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a picture for each entry of a split legend into a new or empty folder, which `count` then takes."""
         folder = Path(folder)
-        files = {} if not self.leave_out else {LEAVE_OUT_FILE: json.dumps([*map(asdict, self.leave_out)]).encode()}
+        files = {} if not self.leave_out else {LEAVE_OUT_FILE: to_json(self.leave_out, bytes_mode="base64")}
         used: Counter[str] = Counter()
         for entry in self.entries:
             if not isinstance(entry.example, Upload) or len(entry.example.erase):
@@ -89,13 +97,21 @@ def _file_name(caption: str) -> str:
     return " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", caption).split())[:LONGEST_NAME].strip(" .")
 
 
-def _read_areas(path: Path) -> list[Area]:
-    from pydantic import TypeAdapter
-
-    try:
-        return TypeAdapter(list[Area]).validate_python(json.loads(path.read_bytes()))
-    except (OSError, ValueError):
-        raise UsageError(f'{path} is not a list of regions: [{{"box", "drawing", "page"}}, ...]') from None
+def legend_of_files(paths: Sequence[PurePath], read: Callable[[Any], bytes]) -> Legend:
+    """Return the legend in some files, each of which names its symbol by its stem."""
+    taught = {path.stem for path in paths if path.suffix.lower() == SYMBOL_SUFFIX}
+    legend = Legend([])
+    for path in paths:
+        name = shown(path)
+        if path.name == LEAVE_OUT_FILE:
+            legend.leave_out += checked(parse_json(name, read(path)), list[Area], f"{name} is not a list of regions")
+        elif path.suffix.lower() not in (*SUFFIXES, SYMBOL_SUFFIX):
+            legend.warnings.append(f"{name} is no picture or saved symbol, and is not counted")
+        elif path.stem in taught and path.suffix.lower() != SYMBOL_SUFFIX:
+            legend.warnings.append(f"{name} is passed over for the saved symbol of its name")
+        else:
+            legend.entries.append(Entry(shown(path.stem), Upload(name, read(path))))
+    return legend
 
 
 def _read_folder(folder: Path) -> Legend:
@@ -104,23 +120,13 @@ def _read_folder(folder: Path) -> Legend:
         for path in folder.rglob("*")
         if not path.is_dir() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
-    taught = {path.stem for path in files if path.suffix.lower() == SYMBOL_SUFFIX}
-    legend = Legend([])
-    for path in files:
-        if path == folder / LEAVE_OUT_FILE:
-            legend.leave_out += _read_areas(path)
-        elif path.suffix.lower() not in (*SUFFIXES, SYMBOL_SUFFIX):
-            legend.warnings.append(f"{shown(str(path))} is no picture or saved symbol, and is not counted")
-        elif path.stem in taught and path.suffix.lower() != SYMBOL_SUFFIX:
-            legend.warnings.append(f"{shown(str(path))} is passed over for the saved symbol of its name")
-        else:
-            legend.entries.append(Entry(shown(path.stem), portable(path)))
-    if not legend.entries:
+    if not (legend := legend_of_files(files, content_of)).entries:
         raise ExampleError(f"{folder} holds no picture or saved symbol; put in one file for each symbol")
     return legend
 
 
-def _read_examples(source: LegendSource) -> Legend:
+def read_legend(source: LegendSource) -> Legend:
+    """Read a legend on the user's machine: a folder, one example, several, or examples by name."""
     if isinstance(source, Legend):
         return source
     if isinstance(source, Mapping):
@@ -138,15 +144,17 @@ def _read_examples(source: LegendSource) -> Legend:
     return Legend(entries)
 
 
-def read_legend(source: LegendSource, leave_out: Iterable[Area | Region | Box] = ()) -> Legend:
-    """Read a legend on the user's machine: a folder, one example, several, or examples by name."""
-    legend, areas = _read_examples(source), []
+def areas_of(leave_out: Iterable[Area | Region | Box]) -> list[Area]:
+    """Return what a user leaves out as areas."""
+    areas = []
     for area in leave_out:
-        box, *place = (area.box, area.drawing, area.page) if isinstance(area, Area | Region) else (area, None, None)
-        if np.shape(box) != (4,):
-            raise UsageError(f"what is left out is a list of regions, or of boxes x0, y0, x1, y1; not of {box!r}")
-        areas.append(Area((*map(float, box),), *place))  # type: ignore[arg-type]
-    return replace(legend, leave_out=[*legend.leave_out, *areas])
+        given = Area(area.box, area.drawing, area.page) if isinstance(area, Region) else area
+        given = given if isinstance(given, Area) else Area(given)
+        if np.shape(given.box) != (4,):
+            raise UsageError(f"what is left out is a list of regions, or of boxes x0, y0, x1, y1; not of {given.box!r}")
+        x0, y0, x1, y1 = map(float, given.box)
+        areas.append(replace(given, box=(x0, y0, x1, y1)))
+    return areas
 
 
 def _picture_with_words(pages: Pages, region: Region) -> Page:
@@ -165,20 +173,17 @@ def _picture_with_words(pages: Pages, region: Region) -> Page:
 def split_legend(pages: Pages, sheet: Upload | Region, page: int | None = None, box: Box | None = None) -> Legend:
     """Split a drawn legend into its examples, named from their captions where the words are known.
 
-    `page` and `box` cut it out of an uploaded drawing. Where that drawing is in the index, the box is left out.
+    `page` and `box` cut it out of an uploaded drawing. The legend is left out wherever the index has it.
     """
     if isinstance(sheet, Upload):
-        parts = PurePath(sheet.name).parts
-        names = [PurePosixPath(*parts[first:]).as_posix() for first in range(len(parts))]
-        indexed = [name for name in names if (name, page or 1) in pages.places][:1]
-        picture = read_picture(resolve(pages, sheet), page, box)
-        whole = picture.frame.to_units(np.array([0, 0, *picture.grey.shape[::-1]]))
-        areas = [Area(box or (*whole.tolist(),), name, page or 1) for name in indexed]
+        picture, page, digest = read_picture(resolve(pages, sheet), page, box), page or 1, digest_of(sheet.content)
+        box = box or (*picture.frame.to_units(np.array([0, 0, *picture.grey.shape[::-1]])).tolist(),)
+        drawings = [name for name, indexed in ORIGINALS[pages].digests.items() if indexed == digest]
     elif page is None and box is None:
-        picture, areas = _picture_with_words(pages, sheet), [Area(sheet.box, sheet.drawing, sheet.page)]
+        picture, drawings, page, box = _picture_with_words(pages, sheet), [sheet.drawing], sheet.page, sheet.box
     else:
         raise UsageError("a page or a box cuts a legend out of a file; a region needs neither")
-    legend, used = Legend([], areas), Counter[str]()
+    legend, used = Legend([]), Counter[str]()
     for number, piece in enumerate(split_picture(picture.grey, picture.words), 1):
         name = _file_name(piece.caption) or f"symbol {number:02}"
         used[name] += 1
@@ -187,13 +192,17 @@ def split_legend(pages: Pages, sheet: Upload | Region, page: int | None = None, 
         example = Upload(f"{name}.png", encode_png(picture.grey[top:bottom, left:right]))
         try:
             load_example(Named(example.name, example.content))
-            legend.entries.append(Entry(name, example, (*picture.frame.to_units(piece.box).round(3).tolist(),)))
+            found = (*picture.frame.to_units(piece.box).round(3).tolist(),)
+            legend.entries.append(Entry(name, example, found, *((drawings[0], page) if drawings else ())))
         except ExampleError as error:
             legend.warnings.append(f"left out of the legend: {error}")
     if not legend.entries:
         raise ExampleError("no symbol was found in the legend; box the rows of symbols, with their captions")
+    for drawing in drawings[:1]:
+        drawn = legend_picture(pages, drawing, page, box) if len(legend.entries) >= FEWEST_SYMBOLS else None
+        legend.leave_out.append(Area(box, drawing, page, drawn))
     if not picture.words.texts:
         legend.warnings.append(
-            "the legend's words are not known, so its symbols are numbered; `index --ocr` reads them"
+            "the legend's words are not known, so its symbols are numbered; an index made with OCR has them"
         )
     return legend

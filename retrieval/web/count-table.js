@@ -1,37 +1,57 @@
-// The counts as a table: a row for each page, a column for each symbol.
+// The counts as a table: a row for each page, zone or text, a column for each symbol.
 
-import { colour, el, fill, pageKey, pageName } from "./frame.js";
+import { options } from "./fields.js";
+import { button, el, fill, pageName } from "./frame.js";
 
-/** Show what a review counts, by page and by text, until the user closes it. */
-export function showTable(root, review) {
-  const names = review.results.map(({ query }) => query);
-  const counting = review.items.filter((item) => review.counts(item));
+const ROWS = { page: pageName, zone: (item) => item.zone || "no zone", text: (item) => item.word || "no text" };
 
-  function rowsBy(keyOf, labelOf) {
-    const rows = new Map();
-    for (const item of counting) {
-      if (!rows.has(keyOf(item))) rows.set(keyOf(item), [labelOf(item), names.map(() => 0)]);
-      rows.get(keyOf(item))[1][item.symbol]++;
-    }
-    return [...rows.values()].sort(([one], [other]) => one.localeCompare(other, "en", { numeric: true }));
+/** Show what a take-off counts, until the user closes it. */
+export function showTable(root, takeoff) {
+  const symbols = takeoff.symbols();
+  const counting = takeoff.standing().filter((item) => takeoff.counts(item));
+
+  function rowsBy(labelOf) {
+    const groups = [...Map.groupBy(counting, labelOf)].sort(([one], [other]) =>
+      one.localeCompare(other, "en", { numeric: true }),
+    );
+    return groups.map(([label, items]) => {
+      const totals = takeoff.totals((item) => item.symbol, items);
+      const cells = [...symbols.map(({ id }) => totals.get(id) ?? ""), items.length];
+      return el(
+        "tr",
+        {},
+        el("th", {}, label),
+        cells.map((count) => el("td", {}, `${count}`)),
+      );
+    });
   }
 
-  const sum = (counts) => counts.reduce((total, count) => total + count, 0);
-  const line = ([label, counts]) => el("tr", {}, el("th", {}, label), [...counts, sum(counts)].map((count) => el("td", {}, `${count || ""}`)));
-  const heads = names.map((name, at) => el("th", { style: { borderBottom: `3px solid ${colour(at)}` } }, name));
-  const body = el("tbody");
-  const word = (item) => item.text[0] ?? "no text";
-  const group = (byText) => fill(body, (byText ? rowsBy(word, word) : rowsBy(pageKey, pageName)).map(line));
+  const heads = symbols.map(({ name, tint }) => el("th", { style: { borderBottom: `3px solid ${tint}` } }, name));
+  const body = el("tbody", {}, rowsBy(ROWS.page));
+  const onchange = () => fill(body, rowsBy(ROWS[choice.value]));
   const choice = el(
     "select",
-    { "aria-label": "Rows", onchange: () => group(choice.selectedIndex === 1) },
-    el("option", {}, "By page"),
-    el("option", {}, "By text"),
+    { "aria-label": "Rows", onchange },
+    options({ page: "By page", zone: "By zone", text: "By text" }),
   );
-  group(false);
-  const totals = rowsBy(() => "", () => "Total").map(line);
-  const table = el("table", {}, el("thead", {}, el("tr", {}, el("th", {}, choice), heads, el("th", {}, "All"))), body, el("tfoot", {}, totals));
-  const top = el("div", { class: "row" }, el("h2", {}, "Counts"), el("button", { onclick: () => dialog.close() }, "Close"));
+  const head = el("thead", {}, el("tr", {}, el("th", {}, choice), heads, el("th", {}, "All")));
+  const table = el(
+    "table",
+    {},
+    head,
+    body,
+    el(
+      "tfoot",
+      {},
+      rowsBy(() => "Total"),
+    ),
+  );
+  const top = el(
+    "div",
+    { class: "row" },
+    el("h2", {}, "Counts"),
+    button("Close", () => dialog.close()),
+  );
   const dialog = el("dialog", { class: "counts", onclose: () => dialog.remove() }, top, el("div", {}, table));
   root.append(dialog);
   dialog.showModal();

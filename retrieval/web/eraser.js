@@ -3,7 +3,7 @@
 import { base64Url, el } from "./frame.js";
 
 /** Screen pixels. */
-const RADIUS = 7;
+const [RADIUS, SIDE] = [6, 110];
 
 export class Eraser {
   /** `onErase(strokes)` gets the strokes of one rub: x0, y0, x1, y1, radius, as shares of the longer side. */
@@ -32,8 +32,7 @@ export class Eraser {
     const picture = el("img", { src: base64Url(png, "image/png") });
     await picture.decode();
     Object.assign(this.root, { width: picture.width, height: picture.height });
-    const { clientWidth } = this.root.parentElement;
-    this.root.style.width = `${picture.width * Math.min((clientWidth - 12) / picture.width, 120 / picture.height)}px`;
+    this.root.style.width = `${(picture.width * SIDE) / Math.max(picture.width, picture.height)}px`;
     this.root.getContext("2d").drawImage(picture, 0, 0);
   }
 

@@ -1,8 +1,5 @@
 // What every view shares: calls to the node, the busy line and the banner, the URL, and making elements.
 
-/** Characters. Browsers refuse a URL not much longer. */
-const LONGEST_LINK = 1_000_000;
-
 const views = [];
 const tasks = [];
 let current = null;
@@ -27,8 +24,7 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** The colour of a symbol, as in the marked-up PDF: hues a golden angle apart. */
-export const colour = (number) => `hsl(${(145 + 137.5 * number) % 360} 85% 38%)`;
+export const button = (label, onclick, attributes = {}) => el("button", { onclick, ...attributes }, label);
 
 export const counted = (count, noun) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
@@ -38,26 +34,28 @@ export const pageName = ({ drawing, page }) => (page > 1 ? `${drawing}, p. ${pag
 /** A key that is equal for places on the same page. */
 export const pageKey = ({ drawing, page }) => `${page} ${drawing}`;
 
-/** Carry out an operation, on the newest commit or on the given one. */
-export async function call(operation, args = {}, commit = null, signal = null) {
-  const request = {
-    signal,
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(args),
+/** Ask the node: a POST if there is a body. An error has the `status`, which is 0 if no answer came. */
+export async function request(path, body = null, signal = null) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const fail = (status, message) => {
+    throw Object.assign(new Error(message), { status });
   };
-  const url = new URL(
-    `api/${operation}${commit == null ? "" : `?commit=${commit}`}`,
-    location.origin + location.pathname,
+  const unreachable = () => fail(0, "The node cannot be reached. Check that “symspot serve” is running.");
+  const response = await fetch(new URL(path, location.origin + location.pathname), { signal, ...post }).catch(
+    unreachable,
   );
-  const response = await fetch(url, request).catch(() => {
-    throw new Error("The node cannot be reached. Check that “symspot serve” is running, then try again.");
-  });
-  const result = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(result?.message ?? `The node answered ${response.status}. Try again in a moment.`);
-  if (commit == null) node.commit = Number(response.headers.get("Symspot-Commit"));
-  return result;
+  if (!response.ok) {
+    const refusal = await response.json().catch(() => null);
+    fail(response.status, refusal?.message ?? `The node answered ${response.status}. Try again in a moment.`);
+  }
+  const commit = response.headers.get("Symspot-Commit");
+  if (commit && !path.includes("?commit=")) node.commit = Number(commit);
+  return response.json().catch(unreachable);
 }
+
+/** Carry out an operation, on the newest commit or on the given one. */
+export const call = (operation, args = {}, commit = null, signal = null) =>
+  request(`api/${operation}${commit == null ? "" : `?commit=${commit}`}`, args, signal);
 
 /** The URL of one of the node's pictures. `made` keeps the cached pictures of a rebuilt index apart. */
 export const pictureUrl = (name, fields, commit) =>
@@ -69,27 +67,30 @@ export const cropUrl = ({ drawing, page, box: [x0, y0, x1, y1] }, commit) =>
 /** Show a message in the banner; none hides it. */
 export function complain(message) {
   const banner = document.getElementById("banner");
-  const dismiss = el("button", { "aria-label": "Dismiss", onclick: () => complain() }, "✕");
+  const dismiss = button("✕", () => complain(), { "aria-label": "Dismiss" });
   fill(banner, el("span", {}, message), dismiss).hidden = !message;
 }
 
 /** Say why the pictures of a commit fail to load: the node is gone, or has moved on. */
 export const explainPictures = (commit) => call("info", {}, commit).catch((error) => complain(error.message));
 
-/** Do some work under a busy line. Give its result, or undefined once the banner has its error. */
-export async function attempt(label, work) {
-  const showBusy = () => fill(document.getElementById("busy"), tasks.at(-1));
+/** Show a busy line until some work is done, and give its result. */
+export async function busy(label, work) {
+  const show = () => fill(document.getElementById("busy"), tasks.at(-1));
   tasks.push(label);
-  showBusy();
-  complain();
+  show();
   try {
     return await work();
-  } catch (error) {
-    complain(error.message);
   } finally {
     tasks.splice(tasks.indexOf(label), 1);
-    showBusy();
+    show();
   }
+}
+
+/** Do some work under a busy line. Give its result, or undefined once the banner has its error. */
+export function attempt(label, work) {
+  complain();
+  return busy(label, work).catch((error) => complain(error.message));
 }
 
 const standardBase64 = (text) => text.replaceAll("-", "+").replaceAll("_", "/");
@@ -117,21 +118,34 @@ export function upload(file) {
 /** Ask for files; none if the user cancels. */
 export function chooseFiles({ multiple = false, folder = false } = {}) {
   return new Promise((resolve) => {
-    const done = () => resolve([...input.files]);
+    const done = () => (input.remove(), resolve([...input.files]));
     const input = el("input", { type: "file", multiple, webkitdirectory: folder, onchange: done, oncancel: done });
-    input.click();
+    document.body.appendChild(Object.assign(input, { hidden: true })).click();
   });
 }
 
 export const isVisible = (element) => element.getClientRects().length > 0;
 
+/** The files in a dropped file or folder, at any depth, less hidden ones. */
+async function filesIn(entry) {
+  if (entry.name.startsWith(".")) return [];
+  if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
+  const [reader, files] = [entry.createReader(), []];
+  const readSome = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
+  for (let some; (some = await readSome()).length;) files.push(...(await Promise.all(some.map(filesIn))).flat());
+  return files;
+}
+
 /** Hand over the files that are dropped on an element, or pasted while it is shown. */
 export function onFiles(root, handle) {
-  const take = (event, { files }) => {
+  const take = async (event, { files, items }) => {
     root.classList.remove("dropping");
     if (!files.length) return;
     event.preventDefault();
-    handle([...files]);
+    const entries = [...items].map((item) => item.webkitGetAsEntry()).filter(Boolean);
+    if (!entries.some((entry) => entry.isDirectory)) return handle([...files]);
+    const found = await attempt("Reading…", () => Promise.all(entries.map(filesIn)));
+    if (found) handle(found.flat());
   };
   root.addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -143,31 +157,25 @@ export function onFiles(root, handle) {
   document.addEventListener("paste", (event) => isVisible(root) && take(event, event.clipboardData));
 }
 
-/** Bind keys while an element is shown, and nobody is typing. */
+/** Bind keys while an element is shown, no dialog is open and nobody is typing. "Ctrl+z" is also ⌘Z. */
 export function onKeys(root, actions) {
   document.addEventListener("keydown", (event) => {
-    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const field = event.key.startsWith("Arrow")
-      ? "input, select, textarea"
-      : "input:not([type=range]), select, textarea";
-    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (!isVisible(root) || event.target.matches(field)) return;
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const action = actions[event.ctrlKey || event.metaKey ? `Ctrl+${key}` : key];
+    const field = key.startsWith("Arrow")
+      ? "input:not([type=checkbox]), select"
+      : "input:not([type=range], [type=checkbox]), select";
+    if (!action || event.altKey || !isVisible(root) || event.target.matches(field)) return;
+    if (document.querySelector("dialog[open]")) return;
     event.preventDefault();
     action(event);
   });
 }
 
-function linkTo(name, state) {
-  const link = `#${name}${Object.keys(state).length ? "?" + encodeURIComponent(JSON.stringify(state)) : ""}`;
-  return link.length <= LONGEST_LINK ? link : null;
-}
-
-/** Put the shown view's state in the URL, as a new step of the history or not. Say whether it fitted. */
-export function remember(state, { step = false } = {}) {
-  const link = linkTo(current.name, state);
-  current.tab.href = link ?? `#${current.name}`;
-  history[step ? "pushState" : "replaceState"](null, "", current.tab.href);
-  return link !== null;
+/** Put the id of what the shown view holds in the URL. */
+export function remember(id) {
+  current.tab.href = `#${current.name}${id ? `/${id}` : ""}`;
+  history.replaceState(null, "", current.tab.href);
 }
 
 function open(name, state) {
@@ -177,21 +185,21 @@ function open(name, state) {
     view.tab.ariaCurrent = view === current ? "page" : null;
   }
   complain();
-  current.tab.href = linkTo(current.name, state) ?? `#${current.name}`;
   current.mounted ??= current.mount(current.root) ?? {};
   current.mounted.open?.(state);
 }
 
 /** Show a view in some state. */
 export function go(name, state = {}) {
-  history.pushState(null, "", linkTo(name, state) ?? `#${name}`);
+  history.pushState(null, "", `#${name}`);
   open(name, state);
 }
 
+/** A link is "#view/id", or "#view?" with a state in JSON. */
 function followLink() {
-  const [, name, state] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+  const [, name, id, state] = location.hash.match(/^#?([^?/]*)\/?([^?]*)\??(.*)$/);
   try {
-    open(name, JSON.parse(decodeURIComponent(state) || "{}"));
+    open(name, id ? { id } : JSON.parse(decodeURIComponent(state) || "{}"));
   } catch (error) {
     open(name, {});
     complain(`This link is damaged or cut short (${error.message}). Ask for it again.`);
@@ -205,13 +213,17 @@ export function addView(view) {
   views.push({ ...view, root, tab: el("a", { href: `#${view.name}` }, view.title) });
 }
 
-export async function start() {
-  const known = await attempt("Connecting…", () => Promise.all([call("info"), call("thresholds")]));
-  if (!known) return;
-  [node.info, node.thresholds] = known;
-  const { pages, drawings, created } = node.info;
+/** Learn what the index holds now. */
+export async function readInfo() {
+  const { pages, drawings, created } = (node.info = await call("info"));
   const holdings = `${counted(pages, "page")} of ${counted(drawings, "drawing")}, indexed ${created.slice(0, 10)}`;
   fill(document.getElementById("holdings"), holdings);
+}
+
+export async function start() {
+  const known = await attempt("Connecting…", () => Promise.all([call("thresholds"), readInfo()]));
+  if (!known) return;
+  [node.thresholds] = known;
   views.sort((one, other) => one.order - other.order);
   fill(
     document.querySelector("nav"),

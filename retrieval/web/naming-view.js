@@ -1,6 +1,6 @@
 // Name a symbol by a folder of models, and show its relatives. The symbol is boxed on a page, or is a file.
 
-import { addView, attempt, base64Url, call, chooseFiles, complain, counted, el, fill, go, onFiles, upload } from "./frame.js";
+import { addView, attempt, base64Url, button, call, chooseFiles, complain, counted, el, fill, go, onFiles, upload } from "./frame.js";
 import { PageList } from "./page-list.js";
 import { Viewer } from "./viewer.js";
 
@@ -37,19 +37,18 @@ class NamingView {
       onClick: () => {},
       onTurn: (step) => this.pages.turn(step),
     });
-    const button = (label, onclick, kind) => el("button", { onclick, class: kind }, label);
     const panel = el(
       "div",
       { class: "panel stack" },
       el("h3", {}, "Library"),
       this.holdings,
-      button("Choose a folder of models…", () => this.chooseLibrary(), "primary"),
+      button("Choose a folder of models…", () => this.chooseLibrary(), { class: "primary" }),
       this.warnings,
       el("h3", {}, "Symbols to name"),
       button("Choose images…", async () => this.takeImages(await chooseFiles({ multiple: true }))),
       el("label", { class: "stack" }, el("h3", {}, "Rank relatives by"), this.method),
     );
-    root.classList.add("workbench");
+    root.classList.add("workspace");
     fill(root, el("aside", {}, panel, this.pages.root), this.viewer.root, el("aside", {}, this.answers));
     onFiles(root, (files) => this.takeImages(files));
     this.ask([]);
@@ -126,7 +125,7 @@ class NamingView {
   }
 
   card({ symbol, score, model, picture }) {
-    const onclick = () => go("search", { example: this.library.find(({ name }) => name === model) });
+    const onclick = () => go("takeoff", { example: this.library.find(({ name }) => name === model) });
     const caption = el("span", {}, el("b", {}, score.toFixed(2)), " ", symbol);
     return el("button", { class: "card", title: `Search the index for ${model}`, onclick }, png(picture), caption);
   }

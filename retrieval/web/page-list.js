@@ -23,7 +23,7 @@ export class PageList {
       "aria-label": "Filter pages",
       oninput: again,
     });
-    this.onlyHits = el("input", { type: "checkbox", checked: true, onchange: again });
+    this.onlyHits = el("input", { type: "checkbox", onchange: again });
     this.choice = el("label", { class: "muted", hidden: true }, this.onlyHits, " with hits");
     this.list = el("div", { class: "list" });
     const heading = el("div", { class: "row" }, el("h2", {}, "Pages"), this.choice);

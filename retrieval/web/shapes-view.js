@@ -20,8 +20,8 @@ addView({
     ];
     const host = {
       picture: ({ drawing, page }) => attempt("Drawing the page…", () => call("page_picture", { drawing, page })),
-      count: (entries) => go("count", { entries }),
-      search: (example) => go("search", { example }),
+      count: (entries) => go("takeoff", { entries }),
+      search: (example) => go("takeoff", { example }),
     };
 
     async function showIndex(tries) {

@@ -1,6 +1,6 @@
 // One page, to pan, zoom and draw a box on. Leaflet's map coordinates are the page's pixels, with y down.
 
-import { call, el, explainPictures, fill, node, onKeys, pageKey, pageName, pictureUrl } from "./frame.js";
+import { button, call, el, explainPictures, fill, node, onKeys, pageKey, pageName, pictureUrl } from "./frame.js";
 
 /** Pixels along a tile (retrieval/service/server/page.py). */
 const TILE = 512;
@@ -8,15 +8,30 @@ const TILE = 512;
 const SHORTEST_DRAG = 6;
 /** Screen pixels across a box that is shown in place. */
 const REVEALED_SIZE = 110;
+/** Screen pixels. A smaller shape has no label, which would hide it and its neighbours. */
+const SMALLEST_LABELLED = 18;
+const BOX_TOOL = { box: { label: "Box", key: "b", title: "Drag a box round a symbol" } };
+const MOVE_TOOL = { move: { label: "Pan", key: "m", title: "Drag to move the page; so does the right button" } };
 const ZOOMS = { minZoom: -10, maxZoom: 3 };
 
+const sideOf = (bounds) => Math.max(bounds.getEast() - bounds.getWest(), bounds.getNorth() - bounds.getSouth());
+
 export class Viewer {
-  /** `onBox(region)` gets a drawn box; `onClick(x, y)` a point, in the file's units; `onTurn(step)` a page turn. */
-  constructor({ onBox, onClick, onTurn }) {
-    Object.assign(this, { onBox, onClick, facts: null, wanted: null });
-    const tool = (label, title, onclick) => el("button", { title, onclick }, label);
-    this.boxTool = tool("Box", "Drag a box round a symbol (B)", () => this.setBoxing(true));
-    this.moveTool = tool("Move", "Drag to move the page (M); so does the right button", () => this.setBoxing(false));
+  /**
+   * `onBox(region)` gets a drawn box; `onClick(x, y)` a point, in the file's units; `onTurn(step)` a page turn.
+   * All `tools` draw boxes; `tool` is the name of the chosen one, and `onTool()` is called when that changes.
+   */
+  constructor({ onBox, onClick, onTurn, tools = BOX_TOOL, onTool = () => {} }) {
+    Object.assign(this, { onBox, onClick, facts: null, wanted: null, labelled: [] });
+    const tool = (label, title, onclick) => button(label, onclick, { title });
+    const every = Object.entries({ ...tools, ...MOVE_TOOL });
+    const choose = (name) => () => (this.setTool(name), onTool());
+    this.tools = new Map(
+      every.map(([name, { label, key, title }]) => [
+        name,
+        tool(label, `${title} (${key.toUpperCase()})`, choose(name)),
+      ]),
+    );
     this.title = el("span", { class: "title" });
     this.canvas = el("div", { class: "map" });
     const bar = el(
@@ -29,7 +44,7 @@ export class Viewer {
         tool("›", "Next page (Page Down)", () => onTurn(1)),
       ),
       this.title,
-      el("span", { class: "joined" }, this.boxTool, this.moveTool),
+      el("span", { class: "joined" }, [...this.tools.values()]),
       el(
         "span",
         { class: "joined" },
@@ -52,13 +67,14 @@ export class Viewer {
     }).setView([0, 0], 0);
     this.paper = L.layerGroup().addTo(this.map);
     this.marks = L.layerGroup().addTo(this.map);
-    this.setBoxing(true);
+    this.labels = L.layerGroup().addTo(this.map);
+    this.map.on("moveend", () => this.showLabels());
+    this.setTool("box");
     new ResizeObserver(() => this.canvas.clientWidth && this.map.invalidateSize()).observe(this.canvas);
     this.canvas.addEventListener("pointerdown", (event) => this.drag(event));
     this.canvas.addEventListener("contextmenu", (event) => event.preventDefault());
     onKeys(this.root, {
-      b: () => this.setBoxing(true),
-      m: () => this.setBoxing(false),
+      ...Object.fromEntries(every.map(([name, { key }]) => [key, choose(name)])),
       f: () => this.fit(),
       "+": () => this.map.zoomIn(),
       "-": () => this.map.zoomOut(),
@@ -67,18 +83,20 @@ export class Viewer {
     });
   }
 
-  setBoxing(boxing) {
-    this.boxing = boxing;
-    this.boxTool.ariaPressed = boxing;
-    this.moveTool.ariaPressed = !boxing;
-    this.canvas.classList.toggle("boxing", boxing);
-    this.map.dragging[boxing ? "disable" : "enable"]();
+  setTool(tool) {
+    Object.assign(this, { tool, boxing: tool !== "move" });
+    for (const [name, element] of this.tools) element.ariaPressed = name === tool;
+    this.canvas.classList.toggle("boxing", this.boxing);
+    this.map.dragging[this.boxing ? "disable" : "enable"]();
+  }
+
+  toPoint([x, y]) {
+    const { corner, zoom } = this.facts;
+    return [(y - corner[1]) * zoom[1], (x - corner[0]) * zoom[0]];
   }
 
   toMap([x0, y0, x1, y1]) {
-    const { corner, zoom } = this.facts;
-    const point = (x, y) => [(y - corner[1]) * zoom[1], (x - corner[0]) * zoom[0]];
-    return L.latLngBounds(point(x0, y0), point(x1, y1));
+    return L.latLngBounds(this.toPoint([x0, y0]), this.toPoint([x1, y1]));
   }
 
   toUnits({ lng, lat }) {
@@ -114,7 +132,7 @@ export class Viewer {
       const sides = [Math.abs(up.clientX - down.clientX), Math.abs(up.clientY - down.clientY)];
       const [[xa, ya], [xb, yb]] = [corner, this.map.mouseEventToLatLng(up)].map((point) => this.toUnits(point));
       const { drawing, page } = this.facts;
-      if (Math.max(...sides) < SHORTEST_DRAG) this.onClick(xa, ya);
+      if (Math.max(...sides) < SHORTEST_DRAG) down.button || this.onClick(xa, ya);
       else if (isBox && xa !== xb && ya !== yb) {
         this.onBox({ drawing, page, box: [Math.min(xa, xb), Math.min(ya, yb), Math.max(xa, xb), Math.max(ya, yb)] });
       }
@@ -123,7 +141,7 @@ export class Viewer {
 
   /** Show a page of some commit, or of the newest. Say whether it is shown: a later call may have won. */
   async open({ drawing, page }, commit) {
-    const keyOf = () => `${commit ?? node.commit} ${pageKey({ drawing, page })}`;
+    const keyOf = () => `${commit ?? node.commit} ${node.info.created} ${pageKey({ drawing, page })}`;
     const wanted = (this.wanted = {});
     if (this.key === keyOf()) return true;
     const facts = await call("page_facts", { drawing, page }, commit);
@@ -132,7 +150,7 @@ export class Viewer {
     Object.assign(this, { facts, key: keyOf(), bounds: L.latLngBounds([0, 0], [facts.height, facts.width]) });
     fill(this.title, pageName(facts)).title = pageName(facts);
     this.paper.clearLayers();
-    this.marks.clearLayers();
+    this.mark([]);
     if (isOther) this.fit(false);
     const tiles = L.tileLayer("", {
       ...ZOOMS,
@@ -157,23 +175,39 @@ export class Viewer {
   /** Bring a box of the open page to the middle, at a size to judge it by. */
   reveal(box) {
     const bounds = this.toMap(box);
-    const side = Math.max(bounds.getEast() - bounds.getWest(), bounds.getNorth() - bounds.getSouth());
-    this.map.setView(bounds.getCenter(), Math.min(1, Math.log2(REVEALED_SIZE / side)), { animate: false });
+    this.map.setView(bounds.getCenter(), Math.min(1, Math.log2(REVEALED_SIZE / sideOf(bounds))), { animate: false });
   }
 
-  /** Draw boxes, each `{box, label, ...Leaflet's path options}`, in place of those before. */
-  mark(boxes) {
+  /** Draw shapes, each `{box or points, label, ...Leaflet's path options}`, in place of those before. */
+  mark(shapes) {
     this.marks.clearLayers();
-    for (const { box, label, ...style } of boxes) {
-      const bounds = this.toMap(box);
-      this.marks.addLayer(L.rectangle(bounds, { weight: 2, fillOpacity: 0.16, interactive: false, ...style }));
-      const tip = { permanent: true, direction: "top" };
-      if (label)
-        this.marks.addLayer(
-          L.tooltip(tip)
-            .setLatLng([bounds.getSouth(), bounds.getCenter().lng])
-            .setContent(el("span", {}, label)),
-        );
+    this.labelled = [];
+    for (const { box, points, label, ...style } of shapes) {
+      const options = { weight: 2, fillOpacity: 0.16, interactive: false, ...style };
+      const shape = box
+        ? L.rectangle(this.toMap(box), options)
+        : L.polygon(
+            points.map((at) => this.toPoint(at)),
+            options,
+          );
+      this.marks.addLayer(shape);
+      if (label) this.labelled.push({ label, bounds: shape.getBounds(), color: style.color });
+    }
+    this.showLabels();
+  }
+
+  showLabels() {
+    const view = this.map.getBounds();
+    const isLegible = ({ bounds }) => sideOf(bounds) * 2 ** this.map.getZoom() >= SMALLEST_LABELLED;
+    this.labels.clearLayers();
+    for (const { label, bounds, color } of this.labelled.filter(
+      (one) => view.intersects(one.bounds) && isLegible(one),
+    )) {
+      const html = el("span", { style: { borderColor: color } }, label);
+      const icon = L.divIcon({ html, className: "label", iconSize: [0, 0] });
+      this.labels.addLayer(
+        L.marker([bounds.getSouth(), bounds.getWest()], { icon, interactive: false, keyboard: false }),
+      );
     }
   }
 }

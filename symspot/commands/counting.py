@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -90,7 +90,7 @@ def _table(takeoff: "Takeoff", totals: bool, by_text: bool) -> tuple[list[dict[s
 def count(
     index: IndexOrNode,
     legend: Annotated[
-        str, typer.Argument(metavar="LEGEND", help="A folder of examples and saved symbols, or a drawing with --box.")
+        str, typer.Argument(metavar="LEGEND", help="A folder of examples, a .takeoff file, or a drawing with --box.")
     ],
     page: LegendPage = None,
     box: LegendBox = None,
@@ -104,12 +104,19 @@ def count(
     ] = None,
     under: Under = None,
     text: Text = None,
-    strict: Annotated[
-        bool, typer.Option("--strict", help="Count only places where a search accepts a symbol.")
-    ] = False,
+    strict: Annotated[bool, typer.Option("--strict", hidden=True, help="No effect: every count is strict.")] = False,
+    lettering: Annotated[
+        Literal["any", "same"] | None, typer.Option(help="Whether lettering within a symbol must be the example's.")
+    ] = None,
+    colour: Annotated[
+        Literal["any", "same"] | None, typer.Option(help="Whether a symbol must have the example's colour and tone.")
+    ] = None,
     totals: Annotated[bool, typer.Option("--totals", help="A row for each symbol, and not for each page.")] = False,
     by_text: Annotated[bool, typer.Option("--by-text", help="Split the counts by each symbol's nearest word.")] = False,
     decisions: Decisions = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.takeoff", help="Save the take-off with its review, to count it again.")
+    ] = None,
     export: Export = None,
     picture: Picture = None,
     form: FormatOption = Format.table,
@@ -121,12 +128,14 @@ def count(
     Examples:
       symspot count drawings.idx legend/ --totals
       symspot count drawings.idx legend/ --leave-out 2900,2100,3500,2480 --export takeoff.pdf
-      symspot count drawings.idx plan.pdf --page 1 --box 40,60,300,420
+      symspot count drawings.idx plan.pdf --page 1 --box 40,60,300,420 --save plan.takeoff
+      symspot count drawings.idx plan.takeoff --export takeoff.xlsx
     """
     from retrieval.results.decisions import read_decisions
     from retrieval.results.exports.files import check_export_path
     from retrieval.results.picture import check_picture_path
     from retrieval.service.client import Client
+    from retrieval.takeoff.document import check_takeoff_path
 
     areas, corners = [_area("--leave-out", place) for place in leave_out or ()], _box("--box", box)
     for path in export or ():  # before the count, so that a mistake costs no time
@@ -135,13 +144,25 @@ def count(
         check_picture_path(picture)
     if decisions:
         read_decisions(decisions)
+    if save:
+        check_takeoff_path(save)
+        if save.exists() and not (os.path.exists(legend) and save.samefile(legend)):
+            raise UsageError(f"{save} exists; give it as the legend to go on with it, or delete it to start afresh")
     start_searching()
     with Client(index, cluster=cluster) as client:
         given = legend if page is None and corners is None else _split(client, legend, page, corners)
         takeoff = client.count(
-            given, leave_out=areas, under=under, text=text, near_misses=bool(decisions), strict=strict
+            given,
+            leave_out=areas,
+            under=under,
+            text=text,
+            near_misses=bool(decisions),
+            lettering=lettering,
+            colour=colour,
         )
         takeoff = takeoff.review(decisions) if decisions else takeoff
+        if save:
+            takeoff.save(save)
         for path in export or ():
             takeoff.export(path)
         if picture:
@@ -156,7 +177,9 @@ def count(
     found, pages = takeoff.totals(), {(row["drawing"], row["page"]) for row in takeoff.rows()}
     listed = "" if totals else ": " + ", ".join(f"{number:,} {symbol}" for symbol, number in found.items())
     say(f"Counted {sum(found.values()):,} on {counted(len(pages), 'page')}{listed}")
-    for path in [*(export or ()), *filter(None, [picture])]:
+    if takeoff.doubtful:
+        say(f"Doubtful, counted or not: {counted(takeoff.doubtful, 'place')}; the page of `symspot serve` shows them")
+    for path in [*(export or ()), *filter(None, [picture, save])]:
         say(f"Saved {path}")
 
 

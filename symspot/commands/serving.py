@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,6 +20,14 @@ def serve(
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs $SYMSPOT_TOKEN.")
     ] = "127.0.0.1",
+    state: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            envvar="SYMSPOT_STATE",
+            help="Where the page's take-offs are kept; by default in your data folder, apart for each index.",
+        ),
+    ] = None,
     cluster: Cluster = None,
 ) -> None:
     """Serve an index to clients and to a web page.
@@ -37,6 +46,7 @@ def serve(
     logging.getLogger("symspot.node").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cluster is closed too
     announce_compiling()
-    with contextlib.suppress(KeyboardInterrupt), open_node(index, host, port, cluster) as node:
+    with contextlib.suppress(KeyboardInterrupt), open_node(index, host, port, cluster, state=state) as node:
         say(f"Serving {shown(index)} at {node.url} (Ctrl-C stops it)")
+        say(f"Take-offs are kept in {shown(node.state)}")
         node.run()

@@ -1,13 +1,17 @@
 """A PDF to check a count by: a summary, then each page that has hits, with a colour for each symbol."""
 
-import colorsys
 import io
 import math
+import textwrap
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
+from pikepdf import OutlineItem, Pdf
 from PIL import Image
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.utils import ImageReader
@@ -15,12 +19,14 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfgen.canvas import Canvas
 
+from retrieval.results.exports.colours import rgb
+from retrieval.results.exports.notes import Notes
+from retrieval.results.exports.pdf_pages import annotate, copy_layers, on_page, open_originals
 from retrieval.results.exports.tables import count_by_page
 from retrieval.results.hit_table import HitTable
 from retrieval.results.pages import Pages, Place
 from retrieval.results.rendering import render, write_text
-
-Colour = tuple[float, float, float]
+from retrieval.results.zones import Zone, zone_names
 
 #: Points.
 MARGIN, LINE, FONT, KEY_WIDTH = 40, 15, 10, 190
@@ -30,11 +36,10 @@ POINTS, SIDES = 72 / 300, (A4[1], 12_000)
 MOST_PIXELS = 40_000_000
 #: Pixels of the height of text that the standard font lacks, and that is drawn as a picture.
 _PICTURE_FONT = 48
-
-
-def colour(number: int) -> Colour:
-    """Return the colour of a symbol, as on the page: hues a golden angle apart."""
-    return colorsys.hls_to_rgb((145 + 137.5 * number) % 360 / 360, 0.38, 0.85)
+#: Characters of a line of the notes.
+NOTE_WIDTH = 100
+#: Red, green and blue of a zone's outline.
+ZONE_COLOUR = (0.37, 0.42, 0.47)
 
 
 def _font_for(text: str, usual: str) -> str | None:
@@ -69,7 +74,7 @@ def _write_count(pdf: Canvas, x: float, y: float, room: float, label: str, count
     """Write a number and its label; with a swatch for a symbol, else in bold."""
     font, indent = ("Helvetica-Bold", 4.5 * FONT) if symbol is None else ("Helvetica", 6 * FONT)
     if symbol is not None:
-        pdf.setFillColorRGB(*colour(symbol))
+        pdf.setFillColorRGB(*rgb(symbol))
         pdf.rect(x + 4.5 * FONT, y - 1, FONT - 1, FONT - 1, stroke=0, fill=1)
     pdf.setFillGray(0)
     pdf.setFont(font, FONT)
@@ -81,9 +86,16 @@ def _title(place: Place) -> str:
     return f"{place[0]}, page {place[1]}"
 
 
-def _summarize(pdf: Canvas, results: Sequence[HitTable], counts: dict[Place, dict[int, int]]) -> None:
-    rows: list[tuple[str, int, int | None]] = [("All symbols", sum(map(len, results)), None)]
+def _summarize(
+    pdf: Canvas, results: Sequence[HitTable], counts: dict[Place, dict[int, int]], zones: Sequence[Zone], notes: Notes
+) -> None:
+    rows: list[tuple[str, int | None, int | None]] = [("All symbols", sum(map(len, results)), None)]
     rows += [(hits.query, len(hits), number) for number, hits in enumerate(results)]
+    rows += [(line, None, None) for note in notes.summary() for line in textwrap.wrap(note, NOTE_WIDTH)]
+    by_zone = [Counter(zone_names(hits, zones)) for hits in results]
+    for zone in sorted({zone for some in by_zone for zone in some} - {""}):
+        rows.append((f"Zone {zone}", sum(some[zone] for some in by_zone), None))
+        rows += [(results[number].query, some[zone], number) for number, some in enumerate(by_zone) if some[zone]]
     for place, by_symbol in counts.items():
         rows.append((_title(place), sum(by_symbol.values()), None))
         rows += [(results[number].query, count, number) for number, count in by_symbol.items() if len(results) > 1]
@@ -98,50 +110,78 @@ def _summarize(pdf: Canvas, results: Sequence[HitTable], counts: dict[Place, dic
         if (y := y - LINE * (1.4 if symbol is None else 1)) < MARGIN:
             pdf.showPage()
             y = A4[1] - MARGIN - LINE
-        _write_count(pdf, MARGIN, y, A4[0] - 2 * MARGIN, label, count, symbol)
+        if count is None:
+            _write(pdf, MARGIN, y, label, A4[0] - 2 * MARGIN, "Helvetica")
+        else:
+            _write_count(pdf, MARGIN, y, A4[0] - 2 * MARGIN, label, count, symbol)
     pdf.showPage()
 
 
-def _draw_sheet(pdf: Canvas, pages: Pages, place: Place, names: Sequence[str], boxes: dict[int, list]) -> None:
+def _draw_sheet(pdf: Canvas, pages: Pages, place: Place, names: Sequence[str], counts: dict[int, int]) -> float:
+    """Draw a page as the index holds it, under its title and a key. Return the height of its picture."""
     sheet = pages.sheet(*place)
     longer = max(sheet.width, sheet.height)
     zoom = float(np.clip(longer * POINTS, *SIDES)) / longer
-    width, height = max(sheet.width * zoom, 2 * KEY_WIDTH), sheet.height * zoom
-    columns = int((width - LINE) // (KEY_WIDTH + LINE))
-    top = height + LINE * (2.5 + math.ceil(len(boxes) / columns))
+    width, height = sheet.width * zoom, sheet.height * zoom
+    columns = max(1, int((width - LINE) // (KEY_WIDTH + LINE)))
+    top = height + LINE * (2.5 + math.ceil(len(counts) / columns))
     pdf.setPageSize((width, top))
-    pdf.bookmarkPage(key := f"sheet{pdf.getPageNumber()}")
-    pdf.addOutlineEntry(_title(place), key)
     _write(pdf, LINE, top - 1.5 * LINE, _title(place), width - 2 * LINE, "Helvetica-Bold")
-    for at, (number, found) in enumerate(boxes.items()):
+    for at, (number, count) in enumerate(counts.items()):
         x, y = LINE + at % columns * (KEY_WIDTH + LINE), top - LINE * (2.5 + at // columns)
-        _write_count(pdf, x, y, KEY_WIDTH, names[number], len(found), number)
+        _write_count(pdf, x, y, KEY_WIDTH, names[number], count, number)
     level = max(0, math.ceil(math.log(sheet.width * sheet.height / MOST_PIXELS, 4)))
     paper = render(sheet, 0, 0, max(1, sheet.width >> level), max(1, sheet.height >> level), level) > 160
-    pdf.drawInlineImage(Image.fromarray(paper), 0, 0, sheet.width * zoom, height)
-    for number, found in boxes.items():
-        pdf.setStrokeColorRGB(*colour(number))
-        pdf.setFillColorRGB(*colour(number), alpha=0.2)
-        for x0, y0, x1, y1 in (pages.to_pixels(*place, found) * zoom).tolist():
-            pdf.rect(x0 - 1, height - y1 - 1, x1 - x0 + 2, y1 - y0 + 2, fill=1)
+    pdf.drawInlineImage(Image.fromarray(paper), 0, 0, width, height)
     pdf.showPage()
+    return height
 
 
-def marked_pdf(pages: Pages, results: Sequence[HitTable]) -> bytes:
-    """Return the PDF. The sheets are drawn from the ink in the index, so it needs no archive."""
+def _marks(results: Sequence[HitTable], zones: Sequence[Zone]) -> dict[Place, list[tuple[Any, str, Sequence[float]]]]:
+    """Return the points, the name and the colour of each mark on the pages that have hits."""
+    marks: dict[Place, list[tuple[Any, str, Sequence[float]]]] = {}
+    for number, hits in enumerate(results):
+        by_hand = {(one.drawing, one.page, one.box) for one in hits.decisions}
+        for hit in hits:
+            name = hits.query + " (by hand)" * ((hit.drawing, hit.page, hit.box) in by_hand)
+            marks.setdefault((hit.drawing, hit.page), []).append((np.reshape(hit.box, (2, 2)), name, rgb(number)))
+    for place, some in marks.items():
+        here = (zone for zone in zones if zone.is_on(*place))
+        some[:0] = [(zone.points, zone.name + " (left out)" * zone.leave_out, ZONE_COLOUR) for zone in here]
+    return marks
+
+
+def marked_pdf(pages: Pages, results: Sequence[HitTable], zones: Sequence[Zone], notes: Notes) -> bytes:
+    """Return the PDF. A sheet is the original PDF page where that is at hand, and else is drawn from the index."""
     counts = {
         place: {number: count for (_, number), count in rows}
         for place, rows in groupby(count_by_page(results), lambda row: row[0][0])
     }
-    boxes: dict[Place, dict[int, list]] = {place: {} for place in counts}
-    for number, hits in enumerate(results):
-        for place, box in zip(hits.places(), hits.boxes(), strict=True):
-            boxes[place].setdefault(number, []).append(box)
-    pdf = Canvas(file := io.BytesIO(), A4)
-    pdf.setTitle("Count summary")
-    pdf.setAuthor("symspot")
-    _summarize(pdf, results, counts)
-    for place, found in boxes.items():
-        _draw_sheet(pdf, pages, place, [hits.query for hits in results], found)
-    pdf.save()
+    originals = open_originals(pages, dict.fromkeys(drawing for drawing, _ in counts))
+    if missing := [drawing for drawing, original in originals.items() if original is None]:
+        redrawn = f"the original is not at hand as it was indexed, and is shown as a picture: {', '.join(missing)}"
+        notes = replace(notes, warnings=[*notes.warnings, redrawn])
+    canvas, names = Canvas(drawn := io.BytesIO(), A4), [hits.query for hits in results]
+    canvas.setTitle("Count summary")
+    canvas.setAuthor("symspot")
+    _summarize(canvas, results, counts, zones, notes)
+    first, marks = canvas.getPageNumber() - 1, _marks(results, zones)
+    heights = {
+        place: _draw_sheet(canvas, pages, place, names, some)
+        for place, some in counts.items()
+        if originals.get(place[0]) is None
+    }
+    canvas.save()
+    with Pdf.open(drawn) as pdf:
+        with pdf.open_outline() as outline:
+            for number, place in enumerate(counts, first):
+                if (original := originals.get(place[0])) is not None:
+                    pdf.pages.insert(number, original.pages[place[1] - 1])
+                page, facts = pdf.pages[number], pages.facts(*place)
+                for points, name, colour in marks[place]:
+                    shares = np.subtract(points, facts.corner) * facts.zoom / [facts.width, facts.height]
+                    annotate(pdf, page, on_page(page, shares, heights.get(place)), name, colour)
+                outline.root.append(OutlineItem(_title(place), number))
+        copy_layers(pdf, (original for original in originals.values() if original is not None))
+        pdf.save(file := io.BytesIO())
     return file.getvalue()

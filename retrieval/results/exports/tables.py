@@ -4,12 +4,14 @@ import io
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from retrieval.results.exports.notes import Notes
 from retrieval.results.exports.spreadsheet import HIT_COLUMNS, hit_rows, write_csv
 from retrieval.results.hit_table import HitTable
 from retrieval.results.pages import Pages, Place
@@ -42,16 +44,17 @@ def hits_json(results: Sequence[HitTable]) -> bytes:
     return ("[" + ",\n ".join(json.dumps(vars(hit)) for hit in chain.from_iterable(results)) + "]\n").encode()
 
 
-def hits_parquet(results: Sequence[HitTable]) -> bytes:
-    """Return the columns of `Hits.to_arrow`."""
+def hits_parquet(results: Sequence[HitTable], notes: Notes) -> bytes:
+    """Return the columns of `Hits.to_arrow`, with the notes in the metadata."""
     import pyarrow.parquet as pq
 
     file = io.BytesIO()
-    pq.write_table(pa.concat_tables([hits.to_arrow() for hits in results]), file)
+    table = pa.concat_tables([hits.to_arrow() for hits in results])
+    pq.write_table(table.replace_schema_metadata({"symspot": json.dumps(asdict(notes))}), file)
     return file.getvalue()
 
 
-def hits_coco(pages: Pages, results: Sequence[HitTable]) -> bytes:
+def hits_coco(pages: Pages, results: Sequence[HitTable], notes: Notes) -> bytes:
     """Return a COCO data set: an image a page, a category a symbol, boxes in the file's units from the top left."""
     images: dict[Place, dict[str, Any]] = {}
     zooms, annotations = {}, []
@@ -68,7 +71,7 @@ def hits_coco(pages: Pages, results: Sequence[HitTable]) -> bytes:
             box = [round(value, 6) for value in (x0, y0, x1 - x0, y1 - y0)]
             annotations.append(annotation | {"bbox": box, "area": round(box[2] * box[3], 6)})
     coco = {
-        "info": {"description": "Symbols found by symspot"},
+        "info": {"description": "Symbols found by symspot", **asdict(notes)},
         "images": list(images.values()),
         "categories": [{"id": number, "name": hits.query} for number, hits in enumerate(results, 1)],
         "annotations": [{"id": number} | annotation for number, annotation in enumerate(annotations, 1)],

@@ -16,20 +16,27 @@ from retrieval.service.server.following import Follower
 from retrieval.service.server.guard import Guard, refusal
 from retrieval.service.server.metrics import Meter, make_registry
 from retrieval.service.server.page import add_page
+from retrieval.service.server.takeoffs import takeoff_routes
+from retrieval.takeoff.edits import ConflictError
+from retrieval.takeoff.store import Store
 
-_STATUSES = {StaleError: 410, StoreError: 500, ClusterError: 500, SymspotError: 400}
+_STATUSES = {ConflictError: 409, StaleError: 410, StoreError: 500, ClusterError: 500, SymspotError: 400}
 
 
 async def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        return refusal(400, "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()), "UsageError")
+        return refusal(
+            400,
+            "; ".join(f"{fault['loc'][-1]}: {fault['msg'].removeprefix('Value error, ')}" for fault in error.errors()),
+            "UsageError",
+        )
     if isinstance(error, SymspotError):
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         return refusal(status, str(error), type(error).__name__)
     return refusal(500, "the node failed on this request; its log has the cause")
 
 
-def make_app(follower: Follower, threads: Executor, token: str | None) -> FastAPI:
+def make_app(follower: Follower, threads: Executor, token: str | None, store: Store) -> FastAPI:
     """Return the node's application. FastAPI's own pages of docs are left out: they load from the internet."""
     app = FastAPI(title="symspot", version=version("symspot"), docs_url=None, redoc_url=None)
     registry = make_registry(follower)
@@ -49,5 +56,6 @@ def make_app(follower: Follower, threads: Executor, token: str | None) -> FastAP
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
     add_operations(app, follower, threads)
+    app.include_router(takeoff_routes(follower, store))
     add_page(app, follower)
     return app

@@ -5,14 +5,18 @@ import socket
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+import platformdirs
 import uvicorn
 
 from indexer.errors import UsageError
+from indexer.locations import absolute
 from retrieval.options import Options
+from retrieval.results.originals import digest_of
 from retrieval.results.picture import surroundings
 from retrieval.service import wire
 from retrieval.service.client import is_node, snapshot_opener
@@ -21,6 +25,7 @@ from retrieval.service.operations import search
 from retrieval.service.server.app import make_app
 from retrieval.service.server.following import Follower
 from retrieval.snapshot import CORES, Snapshot
+from retrieval.takeoff.store import Store
 from retrieval.uploads import portable
 
 #: Characters. A shorter token could be guessed.
@@ -37,6 +42,7 @@ class Node(NamedTuple):
     url: str
     server: uvicorn.Server
     listener: socket.socket
+    state: Path  #: the folder of its take-offs
 
     def run(self) -> None:
         """Answer requests until a signal comes, or `server.should_exit` is set."""
@@ -63,8 +69,19 @@ def _warm_up(snapshot: Snapshot) -> None:
     surroundings(snapshot, drawing, page, (0, 0, 1, 1), 1)
 
 
+def _open_store(index: str, state: Path | None) -> Store:
+    """Each index has a folder of its own by default, which is made when the page is first used."""
+    if state is None:
+        return Store(platformdirs.user_data_path("symspot") / digest_of(os.fsencode(absolute(index))))
+    store = Store(state.expanduser().absolute())
+    store.summaries()  # a folder that cannot be written fails now
+    return store
+
+
 @contextmanager
-def open_node(index: str, host: str, port: int, cluster: str | None = None, token: str | None = None) -> Iterator[Node]:
+def open_node(
+    index: str, host: str, port: int, cluster: str | None = None, token: str | None = None, state: Path | None = None
+) -> Iterator[Node]:
     """Open an index and a port, 0 for any. The token is by default that of the environment."""
     token = (token or os.environ.get(wire.TOKEN_VARIABLE, "")).strip() or None
     advice = f"set {wire.TOKEN_VARIABLE} to at least {SHORTEST_TOKEN} random characters"
@@ -74,6 +91,7 @@ def open_node(index: str, host: str, port: int, cluster: str | None = None, toke
         raise UsageError(f"the token is too short; {advice}")
     if is_node(index):
         raise UsageError(f"{index} is a node already; give an index's folder or URL")
+    store = _open_store(index, state)
     with ExitStack() as resources:
         listener = resources.enter_context(_listen(host, port))
         follower = Follower(index, snapshot_opener(index, cluster, resources))
@@ -82,7 +100,7 @@ def open_node(index: str, host: str, port: int, cluster: str | None = None, toke
         threads = ThreadPoolExecutor(CORES + SPARE_THREADS, "symspot-request")
         resources.callback(threads.shutdown, wait=False, cancel_futures=True)
         config = uvicorn.Config(
-            make_app(follower, threads, token),
+            make_app(follower, threads, token, store),
             lifespan="off",
             ws="none",
             log_config=None,
@@ -91,4 +109,4 @@ def open_node(index: str, host: str, port: int, cluster: str | None = None, toke
             timeout_graceful_shutdown=GRACE,
         )
         address = f"[{host}]" if ":" in host else host
-        yield Node(f"http://{address}:{listener.getsockname()[1]}", uvicorn.Server(config), listener)
+        yield Node(f"http://{address}:{listener.getsockname()[1]}", uvicorn.Server(config), listener, store.folder)

@@ -157,10 +157,10 @@ def test_a_node_gives_the_same_catalogue_a_legend_and_a_search(archive, clip_art
                     "legend/symbol-002.png": second.picture
                 }
             page.locator(".families").get_by_text("Search").first.click()
-            page.locator("#search .crop").nth(first.size - 1).wait_for()
+            page.locator("#takeoff .crop").nth(first.size - 1).wait_for()
             page.go_back()
             page.get_by_text("Count them").click()
-            page.locator("#count .crop").nth(second.size - 1).wait_for()
+            page.locator("#takeoff .crop").nth(second.size - 1).wait_for()
             page.get_by_text("Catalogue").click()
             with page.expect_file_chooser() as choosing:
                 page.get_by_text("A folder of vector files").click()

@@ -82,7 +82,7 @@ def test_the_page_names_a_picture_and_searches_for_a_relative(node, models, tmp_
         expect(page.locator("#naming article h2")).to_have_text("<b>stem", timeout=120_000)
         expect(page.locator("#naming .warnings")).to_be_empty()
         page.locator("#naming button.card", has_text="valve-plain").click()
-        expect(page.locator("#search .total")).to_contain_text("hit", timeout=120_000)
+        expect(page.locator("#takeoff .total")).to_contain_text("hit", timeout=120_000)
 
 
 def test_the_manuals_python_runs(demo, models, tmp_path, monkeypatch):

@@ -45,10 +45,11 @@ def draw_plan(number, rng):
     parts, truth = [figures(posed(VALVE, 1300 + 890j, 56))], []
     for cell, name in enumerate(rng.permutation(names).tolist()):
         centre = complex(110 + 180 * (cell % 6), 130 + 230 * (cell // 6))
-        placed, tag = posed((SYMBOLS | STRANGERS)[name], centre, 56, 90 * rng.integers(4)), f"S{1 + cell % 2}"
+        angle = 90 * rng.integers(4)
+        placed, tag = posed((SYMBOLS | STRANGERS)[name], centre, 56, angle), f"S{1 + cell % 2}"
         box = box_of(placed, 2.5)
         parts += [figures(placed), words(tag, complex(centre.real - 12, box[3] + 26))]
-        truth.append(SimpleNamespace(drawing=f"{number}.svg", name=name, box=box, tag=tag))
+        truth.append(SimpleNamespace(drawing=f"{number}.svg", name=name, box=box, tag=tag, angle=angle))
     if number == 1:
         for row, (name, symbol) in enumerate(SYMBOLS.items()):
             parts += [

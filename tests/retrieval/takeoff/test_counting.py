@@ -13,7 +13,6 @@ from benchmarks.labelled import overlaps
 from benchmarks.legends import draw_legend
 from indexer.reading.page import NO_WORDS
 from retrieval.results.decisions import Decision
-from retrieval.takeoff.counting import _trusted
 from retrieval.takeoff.splitting import split_picture
 from symspot.demo.archive import SYMBOLS
 from symspot.demo.canvas import example_of
@@ -41,28 +40,72 @@ def test_a_symbol_within_another_is_counted_once_as_the_better_fit(plans, takeof
     assert takeoff.totals() == plans.totals
 
 
-def test_a_twin_that_the_legend_lacks_is_a_near_miss_until_it_is_accepted(plans, takeoff):
-    globes = [one for one in plans.truth if one.name == "globe valve"]
-    missed = [hit for hit in takeoff.hits[-1] if not hit.accepted]
-    assert (
-        overlaps(np.array([one.box for one in globes]), np.array([hit.box for hit in missed]))[0].max(axis=1) > 0.5
-    ).all()
-    reviewed = takeoff.review([Decision(missed[0].drawing, 1, missed[0].box, True, "valve")])
-    assert reviewed.totals() == plans.totals + Counter(["valve"])
+def test_a_near_miss_counts_once_it_is_accepted(plans, takeoff):
+    """The near misses are made by a threshold that no score reaches."""
+    raised = takeoff.decide([], threshold=1)
+    missed = next(hit for hit in raised.hits[-1] if not hit.accepted)
+    reviewed = raised.review([Decision(missed.drawing, 1, missed.box, True, "valve")])
+    assert reviewed.totals() == raised.totals() | {"valve": raised.totals()["valve"] + 1}
 
 
-@pytest.mark.parametrize(
-    ("tallies", "trusted"),
-    [
-        ([[20, 5, 2]] * 5, [True] * 5),
-        ([[20, 5, 2]] * 4, [False] * 4),  # too few symbols for a whole legend
-        ([[20, 5, 6]] * 5, [False] * 5),  # too much is unexplained
-        ([[50, 5, 0]] * 4 + [[2, 1, 9]], [True] * 4 + [False]),  # more likely a twin than damage
-        ([[20, 5, 2]] * 4 + [[20, 0, 2]], [True] * 4 + [False]),  # its true copies are exact
-    ],
-)
-def test_near_misses_are_counted_only_where_the_legend_seems_complete(tallies, trusted):
-    assert _trusted(np.array(tallies)).tolist() == trusted
+def test_a_count_takes_in_no_near_miss_and_says_how_many_places_are_doubtful(plans, takeoff):
+    scores = [(hit.score, hit.accepted) for hits in takeoff.hits for hit in hits]
+    assert all((score >= 0.75) == accepted for score, accepted in scores)
+    strict = plans.client.count(plans.legend, leave_out=plans.leave_out, strict=True)
+    assert (strict.totals(), strict.doubtful) == (takeoff.totals(), sum(score < 0.9 for score, _ in scores))
+
+
+def test_a_saved_take_off_stands_for_a_legend_and_keeps_its_review(plans, takeoff, tmp_path):
+    wrong, path = takeoff.hits[0][0], tmp_path / "plans.takeoff"
+    strays = [Decision("gone.svg", 1, wrong.box, False, "pump"), Decision("1.svg", 1, wrong.box, False, "tap")]
+    reviewed = takeoff.review([Decision(wrong.drawing, 1, wrong.box, False), *strays])
+    assert [warning.partition(" at ")[0] for warning in reviewed.warnings] == [
+        f"{name}: there is no hit to reject" for name in ("pump", "tap")
+    ]
+    reviewed.save(path)
+    with symspot.connect(plans.url) as client:
+        again = client.count(path)
+    assert again.totals() == plans.totals - Counter([wrong.query])
+    assert (again.warnings, len(again.hits[0].decisions)) == (reviewed.warnings[:1], 1)
+    rows = json.loads(run("count", plans.index, path, "--save", path, "--totals", "--format", "json").stdout)
+    assert {row["symbol"]: row["count"] for row in rows} == again.totals()
+    assert "exists" in run("count", plans.index, plans.legend, "--save", path).stderr
+
+    content = path.read_text()
+    for old, new, message in [
+        ('"version": 1', '"version": 2', "version 2"),
+        ('"threshold"', '"treshold"', "no such key"),
+    ]:
+        path.write_text(content.replace(old, new))
+        with pytest.raises(symspot.UsageError, match=message):
+            plans.client.count(path)
+
+
+def test_a_misspelt_key_does_not_leave_a_box_out_of_every_sheet(plans, tmp_path):
+    shutil.copy(plans.valve, tmp_path)
+    (tmp_path / "leave-out.json").write_text('[{"box": [0, 0, 900, 900], "drawng": "1.svg"}]')
+    with pytest.raises(symspot.UsageError, match='item 1, "drawng", there is no such key'):
+        plans.client.count(tmp_path)
+    (tmp_path / "leave-out.json").write_text('[{"box": [0, 0, 900, 900]},\n]')
+    with pytest.raises(symspot.UsageError, match="line 2"):
+        plans.client.count(tmp_path)
+
+
+def test_a_legend_is_left_out_wherever_it_recurs_whatever_its_file_is_called(plans, tmp_path):
+    archive = shutil.copytree(plans.archive, tmp_path / "archive")
+    head, _, body = (archive / "1.svg").read_text().removesuffix("</svg>").partition(">")
+    (archive / "4.svg").write_text(
+        f'{head.replace("1500", "1800")}><g transform="translate(237.4 11)">{body}</g></svg>'
+    )
+    symspot.build(archive, tmp_path / "index", workers=1)
+    with symspot.connect(tmp_path / "index") as client:
+        client.split_legend(shutil.copy(archive / "1.svg", tmp_path / "copy.svg"), box=plans.legend_box).save(
+            tmp_path / "key"
+        )
+        counted = client.count(tmp_path / "key")
+    pumps = {row["drawing"]: row["count"] for row in counted.rows() if row["symbol"] == "pump"}
+    assert pumps == {f"{number}.svg": plans.counts[f"{(number - 1) % 3 + 1}.svg", "pump"] for number in (1, 2, 3, 4)}
+    assert counted.warnings == ["the legend recurs, and is left out, on 4.svg page 1"]
 
 
 def test_regions_are_left_out_on_one_page_or_on_all(plans):

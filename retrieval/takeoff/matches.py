@@ -1,0 +1,98 @@
+"""What the matcher finds for a take-off, before any review. The symbols compete, and a place goes to the best fit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.store.shard import Shard
+from retrieval.options import Options
+from retrieval.query.example_files import Named
+from retrieval.results.hits import Hits, merge_hits
+from retrieval.results.pages import Pages
+from retrieval.results.zones import Zone, corners_of
+from retrieval.search import Spread, find_symbol, symbol_hits
+from retrieval.snapshot import Snapshot
+from retrieval.symbol import Symbol, load_symbol
+from retrieval.takeoff.competition import BEATEN, Entrant, compete, enter
+from retrieval.takeoff.document import Document
+from retrieval.takeoff.recurrence import find_legend
+
+
+class Matches(NamedTuple):
+    """It does not depend on names, thresholds or decisions, so a review can go on without a new search."""
+
+    hits: dict[str, Hits]  #: by the symbol's id, with near misses, whatever their text
+    legends: list[Zone]  #: where the take-off's legends are drawn
+
+
+def _enter(asked: tuple[Symbol, Options], shard: Shard) -> list[Entrant]:
+    symbol, options = asked
+    found = find_symbol(symbol, shard, replace(options, text=None))
+    return [
+        enter(example, shard.sheets, matches, bool(symbol.decisions))
+        for example, matches in zip(symbol.examples, found, strict=True)
+    ]
+
+
+def _worded(symbol: Symbol, shards: Sequence[Shard], won: list[list[Array]], options: Options) -> Hits:
+    hits = symbol_hits(symbol, shards, won, replace(options, text=None))
+    if options.text is not None:  # the review narrows by text, once each decision has its hit
+        hits.warnings = symbol_hits(symbol, shards, won, options).warnings
+    return hits
+
+
+def _match_share(
+    shards: Sequence[Shard], spread: Spread, sources: list[Named], options: list[Options], legends: list[Zone]
+) -> tuple[list[Hits], list[Zone]]:
+    asked = [*zip(spread(load_symbol, sources), options, strict=True)]
+    won: list[list[list[Array]]] = [[] for _ in asked]
+    for shard in shards:
+        entrants = [*spread(partial(_enter, shard=shard), asked)]
+        fates = iter(compete([*chain.from_iterable(entrants)]))
+        for by_shard, some in zip(won, entrants, strict=True):
+            by_shard.append([entrant.matches[next(fates) != BEATEN] for entrant in some])
+    results = [_worded(symbol, shards, found, own) for (symbol, own), found in zip(asked, won, strict=True)]
+    places = sorted({place for hits in results for place in hits.places()}) if legends else []
+    return results, [*chain.from_iterable(spread(partial(_legends_on, Pages(shards), legends), places))]
+
+
+def _legends_on(pages: Pages, legends: list[Zone], place: tuple[str, int]) -> list[Zone]:
+    return [
+        Zone(legend.name, corners_of(box), *place, leave_out=True)
+        for legend in legends
+        for box in find_legend(
+            pages, *place, legend.picture or b"", (*np.min(legend.points, 0), *np.max(legend.points, 0))
+        )
+    ]
+
+
+def _legends(document: Document) -> list[Zone]:
+    return [zone for zone in document.zones.values() if zone.leave_out and zone.picture is not None]
+
+
+def find_matches(snapshot: Snapshot, document: Document) -> Matches:
+    """Search for every symbol of a take-off."""
+    if not (examples := document.examples()):
+        return Matches({}, [])
+    sources = [document.source_of(snapshot, example) for _, example in examples]
+    narrowed = Options(near_misses=True, under=document.under, text=document.text)
+    symbols = [document.symbols[key] for key, _ in examples]
+    options = [replace(narrowed, lettering=symbol.lettering, colour=symbol.colour) for symbol in symbols]
+    shares = snapshot.each(_match_share, sources, options, _legends(document), under=document.under)
+    parts: dict[str, list[Hits]] = {}
+    for number, (key, _) in enumerate(examples):
+        parts.setdefault(key, []).extend(results[number] for results, _ in shares)
+    hits = {key: merge_hits(some, snapshot) for key, some in parts.items()}
+    return Matches(hits, [zone for _, legends in shares for zone in legends])
+
+
+def remembered_matches(snapshot: Snapshot, document: Document) -> Matches:
+    """Search only if the examples or their settings are new to the snapshot."""
+    symbols = [(key, one.examples, one.lettering, one.colour) for key, one in sorted(document.symbols.items())]
+    asked = repr((symbols, document.under, document.text, _legends(document)))
+    return snapshot.remember(asked, partial(find_matches, snapshot, document))
