@@ -15,6 +15,8 @@ from retrieval.results.json_files import checked, parse_json, read_bytes
 SAME_PLACE = 0.3
 #: Their centres are also within this share of their mean size, so a neighbour that overlaps by half is another place.
 FARTHEST_SHIFT = 0.3
+#: Decisions that are compared with a page's hits at once.
+_BATCH = 128
 
 
 @dataclass(frozen=True)
@@ -34,24 +36,33 @@ class _DecisionFile:
     threshold: float | None = None
 
 
+def numbers_by_page(places: Iterable[tuple[str, int]]) -> dict[tuple[str, int], list[int]]:
+    """Return where each page occurs among some."""
+    numbers: dict[tuple[str, int], list[int]] = {}
+    for number, place in enumerate(places):
+        numbers.setdefault(place, []).append(number)
+    return numbers
+
+
+def _overlaps(some: Array, others: Array) -> Array:
+    """Return the intersection over union of each pair of boxes, or 0 where their centres are apart."""
+    starts, ends, other_starts, other_ends = some[:, None, :2], some[:, None, 2:], others[:, :2], others[:, 2:]
+    sizes, other_sizes = ends - starts, other_ends - other_starts
+    shared = (np.minimum(ends, other_ends) - np.maximum(starts, other_starts)).clip(0).prod(axis=2)
+    centred = (np.abs(starts + ends - other_starts - other_ends) <= FARTHEST_SHIFT * (sizes + other_sizes)).all(axis=2)
+    return np.asarray(centred * shared / (sizes.prod(axis=2) + other_sizes.prod(axis=1) - shared))
+
+
 def find_decided(places: Sequence[tuple[str, int]], boxes: Array, decisions: Sequence[Decision]) -> list[int | None]:
     """Return, for each decision, the number of the hit that it is about."""
-    on_page: dict[tuple[str, int], list[int]] = {}
-    for number, place in enumerate(places):
-        on_page.setdefault(place, []).append(number)
-    boxes_on = {place: boxes[on_page[place]] for place in {(one.drawing, one.page) for one in decisions} & {*on_page}}
-
-    def nearest(decision: Decision) -> int | None:
-        if (near := boxes_on.get(place := (decision.drawing, decision.page))) is None:
-            return None
-        box = np.array(decision.box)
-        sizes, size = near[:, 2:] - near[:, :2], box[2:] - box[:2]
-        shared = (np.minimum(near[:, 2:], box[2:]) - np.maximum(near[:, :2], box[:2])).clip(0).prod(axis=1)
-        centred = (np.abs(near[:, :2] + near[:, 2:] - box[:2] - box[2:]) <= FARTHEST_SHIFT * (sizes + size)).all(axis=1)
-        overlaps = centred * shared / (sizes.prod(axis=1) + size.prod() - shared)
-        return on_page[place][overlaps.argmax()] if overlaps.max() >= SAME_PLACE else None
-
-    return [nearest(decision) for decision in decisions]
+    hits, found = numbers_by_page(places), dict[int, int]()
+    for place, own in numbers_by_page((one.drawing, one.page) for one in decisions).items():
+        for first in range(0, len(own) if place in hits else 0, _BATCH):
+            batch = own[first : first + _BATCH]
+            overlaps = _overlaps(np.array([decisions[at].box for at in batch]), boxes[hits[place]])
+            for row in np.flatnonzero(overlaps.max(axis=1) >= SAME_PLACE):
+                found[batch[row]] = hits[place][overlaps[row].argmax()]
+    return [*map(found.get, range(len(decisions)))]
 
 
 def unplaced_warnings(name: str, decisions: Iterable[Decision]) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.reading.page import Box
+from retrieval.results.decisions import numbers_by_page
 from retrieval.results.hit_table import HitTable
 
 
@@ -38,9 +39,7 @@ def in_zones(hits: HitTable, zones: Iterable[Zone]) -> Array:
     """Say for each zone and each hit whether the hit's middle is in the zone."""
     zones, middles = [*zones], hits.boxes().reshape(-1, 2, 2).mean(axis=1)
     inside = np.zeros((len(zones), len(hits)), bool)
-    on_page: dict[tuple[str, int], list[int]] = {}
-    for number, place in enumerate(hits.places() if zones else ()):
-        on_page.setdefault(place, []).append(number)
+    on_page = numbers_by_page(hits.places() if zones else ())
     for row, zone in zip(inside, zones, strict=True):
         origin = np.array(zone.points[0])  # a map's coordinates are too large for 32 bits
         polygon = (zone.points - origin).astype(np.float32)

@@ -21,6 +21,7 @@ from retrieval.uploads import Region, Upload, resolve
 def _merge(document: Document, added: Document, into: str | None = None) -> None:
     """Add one document's symbols, decisions and zones to another, or all its examples to the symbol `into`."""
     document.files |= added.files
+    document.moved |= added.moved
     document.zones |= {new_key(): zone for zone in added.zones.values() if zone not in document.zones.values()}
     if into is not None:
         _symbol(document, into).examples += [example for _, example in added.examples()]

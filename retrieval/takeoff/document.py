@@ -90,6 +90,7 @@ class Document(Record):
     decisions: dict[str, KeptDecision] = {}  #: of several on one hit, the last holds
     zones: dict[str, Zone] = {}
     checked: dict[str, str] = {}  #: by drawing, the digest of the revision whose changes have been looked at
+    moved: dict[str, str] = {}  #: by digest, the name that a moved file was last seen under
     files: dict[str, bytes] = {}  #: by digest
 
     @model_validator(mode="after")

@@ -31,24 +31,27 @@ class Review:
     unplaced: list[str] = field(default_factory=list)  #: those that have no effect
     zones: dict[str, Zone] = field(default_factory=dict)  #: each on its drawing's present name
     legends: list[Zone] = field(default_factory=list)  #: further places where a legend is left out
+    moved: dict[str, str] = field(default_factory=dict)  #: as in a document
     warnings: list[str] = field(default_factory=list)
 
 
 class _Names:
     """Tells what a drawing is called today."""
 
-    def __init__(self, digests: Mapping[str, str]) -> None:
-        self.digests, self._holders = digests, dict[str, list[str]]()
+    def __init__(self, digests: Mapping[str, str], moved: Mapping[str, str]) -> None:
+        self.digests, self.moved, self._holders = digests, dict(moved), dict[str, list[str]]()
         for drawing, digest in digests.items():
             self._holders.setdefault(digest, []).append(drawing)
 
     def now(self, drawing: str, digest: str | None) -> str:
         """A name that is still in use stays. Else it is the one file of that content, or of that content and name."""
-        if drawing in self.digests:
+        if drawing in self.digests or digest is None:
             return drawing
-        holders = self._holders.get(digest or "", [])
+        holders = self._holders.get(digest, [])
         namesakes = [name for name in holders if PurePosixPath(name).name == PurePosixPath(drawing).name]
-        return next((some[0] for some in (holders, namesakes) if len(some) == 1), drawing)
+        if len(some := namesakes or holders) == 1:
+            self.moved[digest] = some[0]
+        return self.moved.get(digest, drawing)  # it may have been revised since it was moved
 
     def is_revised(self, drawing: str | None, digest: str | None) -> bool:
         return digest is not None and self.digests.get(drawing or "", digest) != digest
@@ -82,7 +85,8 @@ class _Reviewer:
         stamped = any(one.digest for one in document.decisions.values()) or any(
             zone.digest for zone in document.zones.values()
         )
-        self._names = _Names(ORIGINALS[snapshot].digests if stamped else {})
+        self._names = _Names(ORIGINALS[snapshot].digests if stamped else {}, document.moved)
+        self.review.moved = self._names.moved
         self._by_symbol: dict[str, dict[str, Decision]] = {key: {} for key in document.symbols}
         for key, kept in document.decisions.items():
             if self._options.covers(drawing := self._names.now(kept.drawing, kept.digest)):

@@ -14,6 +14,8 @@ from retrieval.query.example import SMALLEST_SYMBOL
 #: A straight line is a rule of the legend's table, or its frame, if it spans this share of the picture
 #: and this many letter heights. The second keeps the side of a symbol in a legend of one row or column.
 RULE_SHARE, RULE_LETTERS = 0.7, 12
+#: A shorter line is a rule too if it meets this many, as where a table's columns end above its notes.
+RULE_CROSSINGS = 3
 #: Pens. The height of letters in a legend that has none.
 USUAL_LETTER = 9.0
 #: Letter heights. Pieces of ink nearer than this are one symbol; words nearer than this are one caption.
@@ -23,6 +25,8 @@ PIECE_GAP, WORD_GAP = 0.7, 1.5
 WIDEST_GAP, PLATE_GAP = 2.0, 0.7
 #: Letter heights. A symbol's longer side is at least the first; a line of text is at most as tall as the second.
 SMALLEST_ENTRY, TALLEST_LINE = 0.9, 1.5
+#: A heading is a row of at least this many pieces that have this share of its height, and are not all as wide.
+HEADING_LETTERS, HEADING_SHARE = 5, 0.85
 #: Letter heights. A word this near to a symbol is part of it, and no caption.
 LABEL_GAP = 0.4
 #: Letter heights from one line of a caption to the next, at most.
@@ -51,6 +55,14 @@ def _without_rules(ink: Array, letter: float, pen: float) -> Array:
     for axis in (0, 1):
         length = round(max(RULE_SHARE * cv2.boundingRect(ruled)[3 - axis], 4 * pen)) | 1
         rules |= cv2.morphologyEx(ruled, cv2.MORPH_OPEN, np.ones((1, length) if axis else (length, 1), np.uint8))
+    for axis in (0, 1):
+        line = np.ones((1, round(4 * letter) | 1), np.uint8)
+        along, across = (line, line.T) if axis else (line.T, line)
+        count, runs = cv2.connectedComponents(cv2.morphologyEx(ruled, cv2.MORPH_OPEN, along))
+        _, crossings = cv2.connectedComponents(cv2.morphologyEx(rules, cv2.MORPH_OPEN, across))
+        both = (runs > 0) & (crossings > 0)
+        met = np.bincount(np.unique(np.stack([runs[both], crossings[both]]), axis=1)[0], minlength=count)
+        rules[(met >= RULE_CROSSINGS)[runs]] = 255
     return cv2.subtract(ink, cv2.dilate(rules, np.ones((3, 3), np.uint8)))
 
 
@@ -160,13 +172,18 @@ def _captions(symbols: Array, words: Words, letter: float) -> list[str]:
 def _unlettered(pieces: Array, text: Array, letter: float, pen: float) -> Array:
     """Return the pieces of ink that are no part of a line of text."""
     lettered = np.asarray(_within(pieces, text, pen + 1).any(axis=1))
-    low = pieces[:, 3] - pieces[:, 1] < TALLEST_LINE * letter
+    widths, heights = (pieces[:, 2:] - pieces[:, :2]).T
+    letter_like = (np.abs(heights - letter) < 0.25 * letter) & (widths < heights)
+    low = heights < TALLEST_LINE * letter
     # A stop, a short word or a letter that was not recognised belongs to the line that it stands in.
     fresh = text
     while len(fresh):
         rest = np.flatnonzero(low & ~lettered)
         reach = fresh + letter * np.array([-WORD_GAP, -0.5, WORD_GAP, 0.5])
-        joined = rest[_within(pieces[rest], reach, 0).any(axis=1)]
+        # So does a letter that starts the next line of a paragraph or of a list.
+        flush = np.abs(pieces[rest, :1] - fresh[:, 0]) < 0.3 * letter
+        stacked = flush & (_gaps(pieces[rest], fresh)[..., 1] < 0.8 * letter) & letter_like[rest, None]
+        joined = rest[(_within(pieces[rest], reach, 0) | stacked).any(axis=1)]
         lettered[joined], fresh = True, pieces[joined]
     return np.asarray(pieces[~lettered])
 
@@ -178,6 +195,13 @@ def _is_word(box: Array, pieces: Array, letter: float) -> bool:
     return bool(box[3] - box[1] < TALLEST_LINE * letter and np.sum(inside[1:, 0] >= inside[:-1, 2] - 1) >= 2)
 
 
+def _is_heading(box: Array, pieces: Array) -> bool:
+    """Say whether a box holds a line of capitals of any size."""
+    sides = np.diff(pieces[_within(pieces, box[None], 0)[:, 0]].reshape(-1, 2, 2), axis=1)[:, 0]
+    widths = sides[sides[:, 1] >= HEADING_SHARE * (box[3] - box[1]), 0]
+    return bool(len(widths) >= HEADING_LETTERS and np.ptp(widths) > 0.1 * (box[3] - box[1]))
+
+
 def split_picture(grey: Array, words: Words) -> list[Piece]:
     """Return the symbols of a legend in reading order. `words` are in the picture's pixels."""
     strokes = vectorize(find_ink(dark_on_light(grey)))
@@ -185,7 +209,12 @@ def split_picture(grey: Array, words: Words) -> list[Piece]:
     pieces = _boxes_of(_without_rules(np.ascontiguousarray(strokes.ink), letter, strokes.pen))[1]
     pieces = _unlettered(pieces, text, letter, strokes.pen)
     boxes = _merge(pieces, PIECE_GAP * letter, grey.shape)
-    boxes = boxes[[number for number, box in enumerate(boxes) if not _is_word(box, pieces, letter)]]
+    headings = boxes[[_is_heading(box, pieces) for box in boxes]]
+    lines = headings + np.array([-1, 0, 1, 0]) * grey.shape[1]  # a heading's short words are on its line
+    in_heading = _within(boxes, lines, strokes.pen).any(axis=1)
+    boxes = boxes[
+        [not (titled or _is_word(box, pieces, letter)) for box, titled in zip(boxes, in_heading, strict=True)]
+    ]
     boxes = _join_parts(boxes, text, letter, grey.shape)
     sides = np.sort(boxes[:, 2:] - boxes[:, :2], axis=1)
     boxes = boxes[(sides[:, 1] >= max(SMALLEST_SYMBOL, SMALLEST_ENTRY * letter)) & (sides[:, 0] > 2 * strokes.pen)]

@@ -15,10 +15,11 @@ from retrieval.results.originals import ORIGINALS, digest_of
 from retrieval.results.zones import Zone, zone_names
 from retrieval.snapshot import Snapshot
 from retrieval.takeoff.counting import SURE
-from retrieval.takeoff.document import Document
+from retrieval.takeoff.document import Document, new_key
+from retrieval.takeoff.edits import changes_between
 from retrieval.takeoff.piles import make_piles
 from retrieval.takeoff.review import Review, review_of
-from retrieval.takeoff.store import Store
+from retrieval.takeoff.store import Request, Store
 
 
 class Counted(NamedTuple):
@@ -122,6 +123,8 @@ def tally_of(snapshot: Snapshot, store: Store, takeoff: str) -> Tally:
     review, now = review_of(snapshot, document), dict[str, list[Counted]]()
     for place in counted_in(review):
         now.setdefault(place.drawing, []).append(place)
+    if moves := [*changes_between(document.moved, review.moved, ("moved",))]:
+        store.edit(takeoff, Request(id=new_key(), editor="node"), "Follow moved drawings", lambda: (moves, {}))
     covers = Options(under=document.under).covers
     before = store.counted_before(takeoff, now, {name: digest for name, digest in digests.items() if covers(name)})
     revised = {

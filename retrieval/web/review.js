@@ -38,6 +38,7 @@ export class Review {
       step: 0.01,
       oninput: () => this.slide(),
       onchange: () => this.setThreshold(),
+      onpointerup: () => this.setThreshold(), // there is no change if it ends where it began
     });
     this.order = el("select", { "aria-label": "Order", onchange: () => this.show(this.order.value) }, options(ORDERS));
     this.oneSheet = el("input", { type: "checkbox", onchange: () => workspace.update() });
@@ -95,6 +96,7 @@ export class Review {
   }
 
   setThreshold() {
+    if (!this.held) return;
     const [before, value] = [[...this.held], Number(this.slider.value)];
     this.held = null;
     this.takeoff.edit(

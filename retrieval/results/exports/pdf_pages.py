@@ -40,7 +40,7 @@ def copy_layers(target: Pdf, sources: Iterable[Pdf]) -> None:
             every, usual = [*own.get("/OCGs", PdfArray())], own.get("/D", Dictionary())
             shown = {layer.objgen for layer in usual.get("/ON", PdfArray())}
             layers += every
-            hidden += usual.get("/OFF", PdfArray())
+            hidden.extend(usual.get("/OFF", PdfArray()))
             hidden += [layer for layer in every if usual.get("/BaseState") == Name.OFF and layer.objgen not in shown]
     if layers:
         target.Root.OCProperties = Dictionary(OCGs=layers, D=Dictionary(OFF=hidden, Order=layers))

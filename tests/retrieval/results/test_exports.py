@@ -130,7 +130,9 @@ def test_the_pdf_is_of_the_original_pages_while_they_are_at_hand(demo, tmp_path)
         hits = client.search(demo.valve)
     hits.export(tmp_path / "marked.pdf")
     with pikepdf.open(tmp_path / "marked.pdf") as marked:
-        assert [(len(page.Annots), len(page.images)) for page in marked.pages[1:]] == [(2, 0)] * 4
+        assert [(len(page.Annots), page.rotation) for page in marked.pages[1:]] == [
+            (2, turn) for turn in (0, 90, 180, 270)
+        ]
         assert {(str(mark.Subtype), str(mark.Subj)) for mark in marked.pages[1].Annots} == {("/Square", "valve.png")}
     sheets = pdfium.PdfDocument(tmp_path / "marked.pdf")
     for hit in hits:

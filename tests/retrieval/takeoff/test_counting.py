@@ -4,6 +4,7 @@ import json
 import shutil
 from collections import Counter
 
+import cv2
 import numpy as np
 import pypdfium2
 import pytest
@@ -171,6 +172,19 @@ def test_a_legend_splits_into_its_symbols(columns, ruled, below):
     assert [piece.caption for piece in split_picture(grey, words)] == [*pictures]
     pieces = split_picture(grey_scan(grey, np.random.default_rng(0)), NO_WORDS)
     assert (overlaps(boxes, np.array([piece.box for piece in pieces]))[1].max(axis=1) > 0.95).all()
+
+
+def test_a_table_under_a_heading_and_over_a_list_gives_only_its_symbols():
+    pictures = {name.replace("_", " "): example_of(symbol) for name, symbol in [*SYMBOLS.items()][:3]}
+    table, _, boxes = draw_legend(pictures, 1, ruled=True)
+    grey = np.pad(table, ((90, 420), (0, 0)), constant_values=255)
+    cv2.rectangle(grey, (18, 10), (grey.shape[1] - 18, len(grey) - 10), 0, 2)
+    cv2.putText(grey, "LEGEND", (40, 75), (0,), cv2.FontFace("sans"), 44)
+    for row, short in enumerate(["WSFN", "CT", "P", "PT", "RB"]):
+        for text, x in ((short, 40), ("SOLID SURFACE", 130)):
+            cv2.putText(grey, text, (x, len(table) + 130 + 22 * row), (0,), cv2.FontFace("sans"), 18)
+    pieces = np.array([piece.box for piece in split_picture(grey, NO_WORDS)])
+    assert pieces == pytest.approx(np.add(boxes, [0, 90, 0, 90]), abs=6)
 
 
 def test_a_drawn_legend_is_split_corrected_and_not_counted_itself(plans, tmp_path):

@@ -137,7 +137,7 @@ def test_piles_hold_one_kind_each_however_it_is_turned(plans):
         page=[1] * len(drawn),
         box=np.array([one.box for one in drawn]),
         score=np.ones(len(drawn)),
-        angle=[float(one.angle) for one in drawn],
+        angle=[-one.angle % 360.0 for one in drawn],
         scale=np.ones(len(drawn)),
         mirrored=np.zeros(len(drawn), bool),
     )

@@ -301,4 +301,9 @@ def test_a_review_outlasts_a_restart_and_an_update(plans, page, tmp_path):
         expect(page.locator(".crops h3")).to_have_text(["Removed", "Decided before the revision"])
         press(page, "Checked")
         expect(page.locator(".notices")).to_be_hidden()
+        with (archive / "old" / "b.svg").open("a") as file:
+            file.write("<!-- revised after its move -->")
+        symspot.build(archive, index, workers=1)
+        expect(page.locator(".notices")).to_contain_text("old/b.svg was revised: 0 added, 0 removed; 1 decision")
+        expect_total(page, pumps(plans) - 3)
         page.goto("about:blank")
