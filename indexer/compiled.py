@@ -5,11 +5,14 @@ are compiled into it. So each module gets a cache folder named after everything 
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import IndexDataCacheFile
 from numba.extending import intrinsic
 
+from indexer.cache_files import is_whole, writing_whole
 from indexer.cache_folder import cache_folder, source_digest
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -18,13 +21,35 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 
 
+class _CheckedFiles(IndexDataCacheFile):
+    """numba's files of one kernel. It would run whatever they hold; here a damaged one is a miss."""
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (key, data))  # a list that was made anew may name the file of another signature
+
+    def load(self, key: Any) -> Any:
+        saved_key, data = super().load(key) or (None, None)
+        return data if saved_key == key else None
+
+    def _load_index(self) -> Any:
+        return super()._load_index() if is_whole(Path(self._index_path)) else {}
+
+    def _load_data(self, name: str) -> Any:
+        return super()._load_data(name) if is_whole(Path(self._data_path(name))) else None
+
+    def _open_for_write(self, filepath: str) -> Any:
+        return writing_whole(Path(filepath))
+
+
 def _compile(function: Function, **options: bool) -> Function:
     config: Any = numba.config
     usual = config.CACHE_DIR
     config.CACHE_DIR = str(cache_folder() / "kernels" / source_digest(function.__module__))
     try:
         jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=_FAST_MATH, **options)
-        return cast(Function, jit(function))
+        compiled = jit(function)
+        compiled._cache._cache_file.__class__ = _CheckedFiles
+        return cast(Function, compiled)
     finally:
         config.CACHE_DIR = usual
 

@@ -5,9 +5,8 @@ A random read costs milliseconds from Parquet or Zarr, and microseconds from a m
 
 import contextlib
 import json
-import os
-import uuid
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +15,10 @@ import pyarrow as pa
 from numpy.lib.format import dtype_to_descr
 
 from indexer.arrays import Array
+from indexer.cache_files import CHECKSUM_BYTES, is_whole, writing_whole
 from indexer.cache_folder import cache_folder, source_digest
 from indexer.extraction import Source
-from indexer.locations import absolute
+from indexer.locations import absolute, local_state
 from indexer.store.manifest import DamageError, Index, Manifest, ShardEntry, last_commit, read_manifest
 from indexer.store.shard import Shard, Texts
 from indexer.strokes.sheets import Sheets
@@ -40,39 +40,61 @@ def _save(shard: Shard, path: Path) -> None:
     layout = {name: (dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()}
     notes = {"layout": json.dumps(layout), "sources": json.dumps(shard.sources)}
     table = pa.table({name: _as_column(array) for name, array in arrays.items()}, metadata=notes)
-    draft = path.with_name(f"{uuid.uuid4().hex}.draft")
-    try:
-        with draft.open("wb") as file:
-            with pa.ipc.new_file(file, table.schema) as writer:
-                writer.write_table(table)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    with writing_whole(path) as file, pa.ipc.new_file(file, table.schema) as writer:
+        writer.write_table(table)
+
+
+def _path_of(entry: ShardEntry) -> Path:
+    return cache_folder() / "shards" / f"{entry.checksum[:32]}-{source_digest(__name__)}.arrow"
+
+
+def _is_sound(path: Path) -> bool:
+    """Say whether a cached shard is whole. Reading it all takes longer than a search, so a note beside it says
+    when it was last read. That holds for the day, unless the file is written to.
+    """
+    note, today = path.with_suffix(".checked"), f"{local_state(path.stat())} {date.today()}".encode()
+    if not (note.exists() and note.read_bytes() == today):
+        if not is_whole(path):
+            return False
+        note.write_bytes(today)
+    note.touch()
+    return True
 
 
 def _map(path: Path) -> Shard:
     with pa.memory_map(str(path)) as file:
-        batch = pa.ipc.open_file(file).get_batch(0)
+        batch = pa.ipc.open_file(file.read_buffer(file.size() - CHECKSUM_BYTES)).get_batch(0)
     notes, arrays = batch.schema.metadata, {}
     for name, (fields, shape) in json.loads(notes[b"layout"]).items():
         dtype = np.dtype(fields if isinstance(fields, str) else [tuple(field) for field in fields])
         arrays[name] = np.frombuffer(batch[name].values.buffers()[1] or b"", dtype, int(np.prod(shape))).reshape(shape)
         arrays[name].flags.writeable = False
     sources = [Source(*row) for row in json.loads(notes[b"sources"])]
-    path.touch()
     groups: list[Any] = [kind(*map(arrays.__getitem__, kind._fields)) for kind in (Sheets, Postings, Texts)]
     return Shard(sources, groups[0], groups[1], groups[2], np.ones(len(sources), bool))
+
+
+def _last_use(path: Path) -> float:
+    note = path.with_suffix(".checked")
+    return (note if note.exists() else path).stat().st_mtime
 
 
 def _make_room(folder: Path, in_use: set[Path]) -> None:
     with contextlib.suppress(OSError):  # another process is doing the same
         total = 0
-        for path in sorted(folder.iterdir(), key=lambda path: -path.stat().st_mtime):
+        for path in sorted({*folder.iterdir()} - {*folder.glob("*.checked")}, key=_last_use, reverse=True):
             total += path.stat().st_size
             if total > CACHE_LIMIT and path not in in_use:
+                path.with_suffix(".checked").unlink(missing_ok=True)
                 path.unlink()
+
+
+def drop_damaged(manifest: Manifest) -> int:
+    """Read this machine's cached copies of a commit's shards. Remove the damaged ones, and return how many."""
+    damaged = [path for path in map(_path_of, manifest.shards) if path.exists() and not is_whole(path)]
+    for path in damaged:
+        path.unlink(missing_ok=True)
+    return len(damaged)
 
 
 def _as_committed(shard: Shard, entry: ShardEntry) -> Shard:
@@ -100,11 +122,12 @@ def open_shards(index: Index, manifest: Manifest) -> list[Shard]:
     folder = cache_folder() / "shards"
     folder.mkdir(parents=True, exist_ok=True)
     entries = manifest.shards
-    paths = [folder / f"{entry.checksum[:32]}-{source_digest(__name__)}.arrow" for entry in entries]
+    paths = [*map(_path_of, entries)]
     shards: dict[int, Shard] = {}
     for number, path in enumerate(paths):
         with contextlib.suppress(OSError, pa.ArrowInvalid):
-            shards[number] = _map(path)
+            if _is_sound(path):
+                shards[number] = _map(path)
     if missing := [number for number in range(len(paths)) if number not in shards]:
         with ThreadPoolExecutor(DECODING_THREADS) as threads:
             filled = threads.map(lambda number: _fill(index, entries[number], paths[number]), missing)

@@ -22,10 +22,13 @@ class Verdict:
     shards: int  #: checked
     damage: list[str]  #: a sentence for each file; none if the index is whole
     leftovers: int  #: shards that the commit does not name, which the next job takes up or removes
+    damaged_copies: int = 0  #: in this machine's cache; they are removed, and the next search makes them again
 
 
 def verify_index(index: str) -> Verdict:
     """Read every file of the last commit. Damaged shards are noted in the index, for the next job to rebuild."""
+    from indexer.store.cache import drop_damaged  # a night without changes does without numba
+
     try:
         manifest = read_manifest(index)
     except DamageError as error:
@@ -49,4 +52,4 @@ def verify_index(index: str) -> Verdict:
             "verify as a user who may write there, then run `symspot index`"
         ) from None
     leftovers = stored_shards(index).keys() - {entry.name for entry in manifest.shards}
-    return Verdict(manifest.commit, len(manifest.shards), damage, len(leftovers))
+    return Verdict(manifest.commit, len(manifest.shards), damage, len(leftovers), drop_damaged(manifest))
