@@ -1,5 +1,7 @@
 """A drawing to what the index keeps of it."""
 
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,11 +55,18 @@ def extract_page(drawing: str, number: int, page: Page) -> Extract:
     return Extract(source, make_sheet(strokes), strokes.segments, find_parts(strokes), words)
 
 
-def _read_page(pages: Drawing, index: int, ocr: bool) -> Page:
-    try:
-        page = pages.page(index)
-    except DrawingError as error:
-        raise DrawingError(f"page {index + 1}: {error}" if len(pages) > 1 else str(error)) from None
+class Extracted(NamedTuple):
+    """The pages of a drawing that could be read."""
+
+    pages: list[Extract]
+    bad_pages: str  #: the others and their causes, or ""
+    missing: str  #: what those that were read lack, or ""
+
+
+def _read_page(pages: Drawing, index: int, ocr: bool, missing: dict[str, list[int]]) -> Page:
+    page = pages.page(index)
+    for thing in dict.fromkeys(page.missing):
+        missing[thing].append(index + 1)
     if not ocr:
         return page
     from indexer.reading.ocr import add_read_words
@@ -65,9 +74,39 @@ def _read_page(pages: Drawing, index: int, ocr: bool) -> Page:
     return page._replace(words=add_read_words(dark_on_light(page.grey), page.words))
 
 
+def _by_page(remarks: dict[str, list[int]], numbered: bool) -> str:
+    """Return "page 2: this; pages 3, 7: that"."""
+    return "; ".join(
+        f"page{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}: " * numbered + remark
+        for remark, numbers in remarks.items()
+    )
+
+
+def extract_readable(
+    name: str, source: Path | bytes, ocr: bool, annotations: bool, start_page: Callable[[int], None] = lambda _: None
+) -> Extracted:
+    """Analyse every page of a drawing that can be read. Raise DrawingError if none can.
+
+    Where there are several, `start_page` is told the number of each, and may refuse it with a DrawingError.
+    """
+    pages, extracts = open_drawing(source, annotations), []
+    causes: dict[str, list[int]] = defaultdict(list)
+    missing: dict[str, list[int]] = defaultdict(list)
+    for number in range(1, len(pages) + 1):
+        try:
+            if len(pages) > 1:
+                start_page(number)
+            extracts.append(extract_page(name, number, _read_page(pages, number - 1, ocr, missing)))
+        except DrawingError as error:
+            causes[str(error)].append(number)
+    if not extracts:
+        raise DrawingError(_by_page(causes, len(pages) > 1) or "it has no pages")
+    return Extracted(extracts, _by_page(causes, True), _by_page(missing, len(pages) > 1))
+
+
 def extract_drawing(name: str, source: Path | bytes, ocr: bool = False) -> list[Extract]:
-    """Analyse every page of a drawing, or raise DrawingError: a drawing is never kept in part."""
-    pages = open_drawing(source)
-    if len(pages) == 0:
-        raise DrawingError("it has no pages")
-    return [extract_page(name, index + 1, _read_page(pages, index, ocr)) for index in range(len(pages))]
+    """Analyse every page of a drawing, or raise DrawingError."""
+    pages, bad_pages, _ = extract_readable(name, source, ocr, annotations=False)
+    if bad_pages:
+        raise DrawingError(bad_pages)
+    return pages

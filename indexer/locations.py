@@ -56,18 +56,21 @@ def _remote(url: str) -> Iterator[tuple[Any, str]]:
     import fsspec  # only those who give a URL pay for the import
 
     try:
-        system, path = fsspec.url_to_fs(url, use_listings_cache=False)
-    except ImportError as error:
-        advice = "install symspot's `s3` extra" if url.startswith("s3") else str(error)
-        raise UsageError(f"{shown(url)} needs a package that is missing; {advice}") from None
-    except ValueError as error:
-        raise UsageError(f"{shown(url)} is no URL that fsspec knows ({error})") from None
-    try:
+        try:
+            system, path = fsspec.url_to_fs(url)
+        except ImportError as error:
+            advice = "install symspot's `s3` extra" if url.startswith("s3") else str(error)
+            raise UsageError(f"{shown(url)} needs a package that is missing; {advice}") from None
+        except ValueError as error:
+            raise UsageError(f"{shown(url)} is no URL that fsspec knows ({error})") from None
+        # A cached listing hides other clients' files. As an argument, SFTP would hand this on to its SSH client.
+        system.dircache.use_listings_cache = not system.async_impl
+        system.invalidate_cache()
         yield system, path
-    except OSError:
+    except (OSError, UsageError):
         raise
     except Exception as error:  # each store's library has errors of its own
-        raise OSError(str(error)) from error
+        raise OSError(str(error) or type(error).__name__) from error
 
 
 def _remote_state(facts: dict[str, Any]) -> State:
@@ -96,18 +99,57 @@ def exists(location: str) -> bool:
     return True
 
 
+class Folder(NamedTuple):
+    """The names in a folder at a URL. A location that is itself a file has the one name ""."""
+
+    files: dict[str, State]
+    folders: list[str]
+    links: list[str]  #: to folders, or to nothing
+
+
+def list_folder(url: str) -> Folder:
+    """Return what is directly in a folder. fsspec's own walk takes one that cannot be listed for empty."""
+    folder = Folder({}, [], [])
+    with _remote(url) as (system, path):
+        for facts in system.ls(path, detail=True):
+            itself = facts["name"].strip("/") == path.strip("/")
+            name = "" if itself else facts["name"].rstrip("/").rpartition("/")[2]
+            if is_link := facts["type"] == "link" or facts.get("islink"):
+                with contextlib.suppress(OSError):
+                    facts = system.info(facts["name"])
+            if facts["type"] == "file" and not facts["name"].endswith("/"):
+                folder.files[name] = _remote_state(facts)
+            elif name and (is_link or facts["type"] == "directory"):
+                (folder.links if is_link else folder.folders).append(name)
+    return folder
+
+
+def _raise_unless_gone(error: OSError) -> None:
+    if not isinstance(error, FileNotFoundError | NotADirectoryError):
+        raise error
+
+
+def _files_at_url(url: str) -> dict[str, State]:
+    with _remote(url) as (system, path):
+        if system.async_impl:  # an object store lists all depths in one request
+            return {
+                name.removeprefix(path).lstrip("/"): _remote_state(facts)
+                for name, facts in system.find(path, detail=True).items()
+                if facts["type"] == "file" and not name.endswith("/")
+            }
+    try:
+        files, folders, _ = list_folder(url)
+    except FileNotFoundError:
+        return {}
+    return files | {f"{at}/{name}": state for at in folders for name, state in _files_at_url(f"{url}/{at}").items()}
+
+
 def files_under(location: str) -> dict[str, State]:
-    """Return the files at any depth, by their path within. A location that is itself a file has the name ""."""
+    """Return the files at any depth, by their path within. Being denied is an error, and a missing folder is empty."""
     if is_url(location):
-        with _remote(location) as (system, path):
-            found = system.find(path, detail=True)
-        return {
-            name.removeprefix(path).lstrip("/"): _remote_state(facts)
-            for name, facts in found.items()
-            if facts["type"] == "file" and not name.endswith("/")
-        }
+        return _files_at_url(location)
     files = {}
-    for folder, _, names in os.walk(location):
+    for folder, _, names in os.walk(location, onerror=_raise_unless_gone):
         for path in (os.path.join(folder, name) for name in names):
             with contextlib.suppress(FileNotFoundError):
                 files[path[len(location) + 1 :].replace(os.sep, "/")] = local_state(os.stat(path))

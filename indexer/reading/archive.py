@@ -2,18 +2,23 @@
 
 import os
 import stat
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from indexer.errors import DrawingError
-from indexer.locations import State, absolute, cause_of, files_under, is_url, local_state, shown
+from indexer.locations import Folder, State, absolute, cause_of, is_url, list_folder, local_state, shown
 from indexer.reading.drawings import SUFFIXES
+from indexer.reading.exclusions import is_excluded
+
+#: Folders at a URL that are listed at once.
+LISTING_THREADS = 8
 
 
 class Skipped(NamedTuple):
-    """A drawing, or a folder of them, that could not be read."""
+    """A drawing, or a folder of them, that could not be read, or not all of it."""
 
     drawing: str
     reason: str
@@ -34,6 +39,7 @@ class Listing:
     files: list[File] = field(default_factory=list)  #: in order of name
     skipped: list[Skipped] = field(default_factory=list)  #: what could not be looked at
     other_files: int = 0
+    excluded: list[str] = field(default_factory=list)  #: files and folders that were not looked at
     mounts: list[str] = field(default_factory=list)  #: folders that are links or on another disk than their parent
     voids: list[str] = field(default_factory=list)  #: empty folders, and links to nothing
 
@@ -68,7 +74,7 @@ def _add_entry(
     return None
 
 
-def _walk(archive: str, leave_out: str | None, suffixes: Collection[str]) -> Listing:
+def _walk(archive: str, leave_out: str | None, suffixes: Collection[str], exclude: Sequence[str]) -> Listing:
     """Links are followed, but last, so that a folder is visited once and under its own name if it has one."""
     listing, visited = Listing(), {os.path.realpath(leave_out)} if leave_out else set()
     folders: list[tuple[str, str]] = [("", archive)]
@@ -88,42 +94,68 @@ def _walk(archive: str, leave_out: str | None, suffixes: Collection[str]) -> Lis
         listing.voids += [within] * (not entries)
         for entry in entries:
             name = f"{within}/" * bool(within) + shown(entry.name)
-            if status := _add_entry(listing, name, entry, suffixes):
+            if is_excluded(name, exclude):
+                listing.excluded.append(name)
+            elif status := _add_entry(listing, name, entry, suffixes):
                 (links if entry.is_symlink() else folders).append((name, entry.path))
                 listing.mounts += [name] * (entry.is_symlink() or status.st_dev != disk)
     return listing
 
 
-def _list_store(archive: str, leave_out: str | None, suffixes: Collection[str]) -> Listing:
-    listing = Listing()
-    for name, state in files_under(archive).items():
-        file = File(name or archive.rpartition("/")[2], f"{archive}/{name}" if name else archive, state)
-        if leave_out and file.location.startswith(f"{leave_out}/"):
-            continue
-        if _is_drawing(file.drawing, suffixes) or not name:
-            listing.files.append(file)
-        else:
-            listing.other_files += 1
+def _walk_url(archive: str, leave_out: str | None, suffixes: Collection[str], exclude: Sequence[str]) -> Listing:
+    listing, top = Listing(), list_folder(archive)
+    if "" in top.files:
+        return Listing([File(archive.rpartition("/")[2], archive, top.files[""])])
+
+    def wanted(within: str, names: Collection[str]) -> list[str]:
+        paths = {within + name for name in names if f"{archive}/{within}{name}" != leave_out}
+        excluded = {path for path in paths if is_excluded(path, exclude)}
+        listing.excluded += excluded
+        return sorted(paths - excluded)
+
+    def look_into(path: str) -> tuple[str, Folder]:
+        try:
+            return f"{path}/", list_folder(f"{archive}/{path}")
+        except OSError as error:
+            listing.skipped.append(Skipped(path, cause_of(error)))
+            return "", Folder({}, [], [])
+
+    level = [("", top)]
+    with ThreadPoolExecutor(LISTING_THREADS) as threads:
+        while level:
+            for within, (files, _, links) in level:
+                paths = wanted(within, files)
+                drawings = [path for path in paths if _is_drawing(path, suffixes)]
+                listing.files += [File(path, f"{archive}/{path}", files[path[len(within) :]]) for path in drawings]
+                listing.other_files += len(paths) - len(drawings)
+                listing.skipped += [
+                    Skipped(path, "at a URL, only links to files are followed") for path in wanted(within, links)
+                ]
+            level = [*threads.map(look_into, [path for at, folder in level for path in wanted(at, folder.folders)])]
     return listing
 
 
-def list_archive(archive: str | Path, leave_out: str | None = None, suffixes: Collection[str] = SUFFIXES) -> Listing:
+def list_archive(
+    archive: str | Path, leave_out: str | None = None, suffixes: Collection[str] = SUFFIXES, exclude: Sequence[str] = ()
+) -> Listing:
     """List a folder, or take a single file. An archive without a drawing is an error."""
     root = absolute(archive)
     try:
         if is_url(root):
-            listing = _list_store(root, leave_out, suffixes)
+            listing = _walk_url(root, leave_out, suffixes, exclude)
         elif os.path.isfile(root):
             listing = Listing([File(shown(Path(root).name), root, local_state(os.stat(root)))])
         else:
-            listing = _walk(root, leave_out, suffixes)
+            listing = _walk(root, leave_out, suffixes, exclude)
     except FileNotFoundError:
         raise DrawingError(f"{shown(archive)}: no such file or folder") from None
     except OSError as error:
         raise DrawingError(f"{shown(archive)}: it cannot be read ({cause_of(error)})") from None
     if not listing.files:
         first = listing.skipped[0] if listing.skipped else None
-        cause = f"{first.drawing} cannot be read ({first.reason})" if first else "it holds no drawings; is it mounted?"
+        cause = "it holds no drawings" + (" but what is excluded" * bool(listing.excluded)) + "; is it mounted?"
+        cause = f"{first.drawing} cannot be read ({first.reason})" if first else cause
         raise DrawingError(f"{shown(archive)}: {cause}")
     listing.files.sort()
+    listing.excluded.sort()
     return listing

@@ -51,8 +51,11 @@ def read_file(path: Path) -> bytes:
         raise DrawingError(cause_of(error)) from None
 
 
-def open_drawing(source: Path | bytes) -> Drawing:
-    """Return the pages of a file, or of its content. Each format's libraries are imported when it first turns up."""
+def open_drawing(source: Path | bytes, annotations: bool = False) -> Drawing:
+    """Return the pages of a file, or of its content; those of a PDF with or without their mark-ups.
+
+    Each format's libraries are imported when it first turns up.
+    """
     content = read_file(source) if isinstance(source, Path) else source
     match format_of(content):
         case "image":
@@ -60,7 +63,7 @@ def open_drawing(source: Path | bytes) -> Drawing:
         case "pdf":
             from indexer.reading.pdf import PdfFile
 
-            return PdfFile(content)
+            return PdfFile(content, annotations)
         case "svg":
             from indexer.reading.svg import SvgFile
 

@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import re
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,15 +25,17 @@ MOST_ENTITIES = 2_000_000
 NAMES_LISTED = 12
 
 _BINARY = b"AutoCAD Binary DXF"
+_ONE_AT_A_TIME = threading.RLock()  # ezdxf's query parser and its fonts are shared by all documents
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # or it prints each flaw that it repairs
 
 
 @contextmanager
-def explained() -> Iterator[None]:
-    """Report whatever ezdxf raises, which on bad values is any kind of exception, as damage."""
+def using_ezdxf() -> Iterator[None]:
+    """Have ezdxf for this thread alone. Whatever it raises, on bad values any kind of exception, is damage."""
     try:
-        yield
+        with _ONE_AT_A_TIME:
+            yield
     except (DrawingError, MemoryError):
         raise
     except Exception as error:
@@ -74,7 +77,7 @@ def _read_text(content: bytes) -> Document:
 
 def read_document(content: bytes) -> Document:
     """Return a text or binary DXF, repaired as far as ezdxf can, and of bounded size."""
-    with explained():
+    with using_ezdxf():
         if content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             # The mark overrules the declared encoding; DXF's own escapes mean the same in any.
             text = content.decode(json.detect_encoding(content), "replace")
@@ -93,6 +96,9 @@ def read_document(content: bytes) -> Document:
         for entity in document.entitydb.query("TEXT ATTRIB MTEXT"):  # ezdxf would lay escapes out letter by letter
             holder: Any = entity if entity.dxftype() == "MTEXT" else entity.dxf
             holder.text = decode_dxf_unicode(holder.text)
+        for block in document.blocks:  # ezdxf heeds the draw order only outside blocks
+            if any(block.get_redraw_order()):
+                block.entity_space.entities = list(block.entities_in_redraw_order())
         _check_expansion(document)
     return document
 
@@ -107,7 +113,7 @@ def block_as_drawing(content: bytes, name: str) -> bytes:
         alike = [other for other in names if name.casefold() in other.casefold()] or names
         listed = ", ".join(alike[:NAMES_LISTED]) + (", ..." if len(alike) > NAMES_LISTED else "")
         raise DrawingError(f"it has no block {name!r}; " + (f"it has {listed}" if names else "give a box instead"))
-    with explained():
+    with using_ezdxf():
         for layout in document.layouts:
             layout.delete_all_entities()
         document.modelspace().add_blockref(block, (0, 0), {"layer": "SYMSPOT-EXAMPLE"})

@@ -1,5 +1,6 @@
 """A DXF layout as plain polylines and words. ezdxf expands blocks, applies line types and leaves out what is off."""
 
+import functools
 import math
 import re
 from collections.abc import Iterable
@@ -10,6 +11,7 @@ from ezdxf.addons.drawing import RenderContext, config
 from ezdxf.addons.drawing.backend import Backend
 from ezdxf.addons.drawing.frontend import UniversalFrontend
 from ezdxf.addons.drawing.pipeline import RenderPipeline2d
+from ezdxf.entities import Body, Image, Insert, Underlay
 from ezdxf.lldxf.encoding import decode_dxf_unicode
 from ezdxf.math import Vec2
 
@@ -22,16 +24,32 @@ CURVE_ERROR, LETTER_ERROR = 1 / 4000, 1 / 50
 #: Share of a layout's size. Shorter dashes are lengthened, and closer hatching is solid: no plot would show them.
 FINEST_PATTERN = 1 / 8000
 
+#: A pen with no channel darker than this is white, which is for a dark screen, and plots black.
+WHITE_PEN = 240
+
 Kind = Literal["shape", "pattern", "text"]
+Fill = Literal["opaque", "see-through"]
+#: Red, green and blue, from 0 to 1.
+Colour = tuple[float, ...]
 
 
 class DxfPath(NamedTuple):
     """Lines, or one filled area."""
 
     outlines: list[Array]  #: each (n, 2), in the layout's coordinates
-    fill: str | None  #: "#rrggbb"
+    fill: Fill | None
+    colour: Colour  #: as it looks on white paper
     kind: Kind  #: a pattern is hatching or dashes
     entity: str  #: the handle of the layout's entity that draws it, or that starts its run of lines
+
+
+@functools.cache
+def _on_paper(colour: str, is_pen: bool) -> tuple[Colour, Fill]:
+    """Return what "#rrggbb" or "#rrggbbaa" plots as."""
+    *levels, alpha = bytes.fromhex(f"{colour}ff"[1:9])
+    cover = alpha / 255 or 1.0  # no CAD program goes past 90% see-through, but some write 0 for "by layer"
+    levels = [0, 0, 0] if is_pen and min(levels) >= WHITE_PEN else levels
+    return tuple(1 - cover * (1 - level / 255) for level in levels), "opaque" if cover == 1 else "see-through"
 
 
 class _Collector(Backend):
@@ -42,13 +60,15 @@ class _Collector(Backend):
         self.figures: list[DxfPath] = []
         self.lettering = False
         self._chain: list[tuple[float, float]] = []
-        self._chain_entity = ""
+        self._chain_properties: Any = None
 
-    def _add(self, outlines: list[Array], fill: str | None, entity: str, pattern: bool = False) -> None:
+    def _add(self, outlines: list[Array], properties: Any, filled: bool = False, pattern: bool = False) -> None:
         self.finalize()
         if outlines := [outline for outline in outlines if len(outline) > 1 and np.isfinite(outline).all()]:
             kind: Kind = "text" if self.lettering else "pattern" if pattern else "shape"
-            self.figures.append(DxfPath(outlines, fill, kind, entity))
+            is_pen = not filled or self.lettering or any(e.dxftype().endswith("POLYLINE") for e, _ in self.entity_stack)
+            colour, fill = _on_paper(properties.color, is_pen)
+            self.figures.append(DxfPath(outlines, fill if filled else None, colour, kind, properties.handle))
 
     def _flattened(self, paths: Iterable[Any]) -> list[Array]:
         outlines = []
@@ -62,30 +82,28 @@ class _Collector(Backend):
         return outlines
 
     def draw_line(self, start: Vec2, end: Vec2, properties: Any) -> None:
-        if self._chain[-1:] != [(start.x, start.y)]:
+        if self._chain[-1:] != [(start.x, start.y)] or properties.color != self._chain_properties.color:
             self.finalize()
-            self._chain, self._chain_entity = [(start.x, start.y)], properties.handle
+            self._chain, self._chain_properties = [(start.x, start.y)], properties
         self._chain.append((end.x, end.y))
 
     def draw_solid_lines(self, lines: Iterable[tuple[Vec2, Vec2]], properties: Any) -> None:
-        self._add(
-            list(np.array([(a.x, a.y, b.x, b.y) for a, b in lines]).reshape(-1, 2, 2)), None, properties.handle, True
-        )
+        self._add(list(np.array([(a.x, a.y, b.x, b.y) for a, b in lines]).reshape(-1, 2, 2)), properties, pattern=True)
 
     def draw_path(self, path: Any, properties: Any) -> None:
-        self._add(self._flattened([path]), None, properties.handle)
+        self._add(self._flattened([path]), properties)
 
     def draw_filled_paths(self, paths: Iterable[Any], properties: Any) -> None:
-        self._add(self._flattened(paths), properties.color[:7], properties.handle)
+        self._add(self._flattened(paths), properties, filled=True)
 
     def draw_filled_polygon(self, points: Any, properties: Any) -> None:
-        self._add([points.np_vertices()], properties.color[:7], properties.handle)
+        self._add([points.np_vertices()], properties, filled=True)
 
     def finalize(self) -> None:
         """End the run of lines that follow on from each other."""
         if chain := self._chain:
             self._chain = []
-            self._add([np.array(chain)], None, self._chain_entity)
+            self._add([np.array(chain)], self._chain_properties)
 
     def _nothing(self, *_: Any, **__: Any) -> None:
         """Points mark places to snap to, and images are other files."""
@@ -117,6 +135,41 @@ class _Pipeline(RenderPipeline2d):
             self.boxes.append(boxes_through(np.array([end - width, 0, end, cap_height]), matrix))
 
 
+def _why_not_drawn(entity: Any) -> str | None:
+    """Name an entity whose content is in another file, or of a kind that ezdxf cannot draw."""
+    if isinstance(entity, Insert) and (block := entity.block()) is not None and not len(block):
+        head: Any = block.block
+        return f"the external reference {head.dxf.xref_path or block.name!r}" if head.is_xref else None
+    if isinstance(entity, Image | Underlay):
+        link = entity.image_def if isinstance(entity, Image) else entity.get_underlay_def()
+        return f"the linked file {link.dxf.filename!r}" if link else "a linked file"
+    if isinstance(entity, Body):
+        return "3D solids and regions"
+    if entity.dxftype() == "ACAD_PROXY_ENTITY" and not entity.proxy_graphic:
+        return "an add-on's objects"
+    return "an embedded OLE object" if entity.dxftype() == "OLE2FRAME" else None
+
+
+class _Frontend(UniversalFrontend):
+    """Hides what is inserted on a frozen layer, and notes what cannot be drawn."""
+
+    def __init__(self, document: Any, pipeline: _Pipeline, settings: config.Configuration) -> None:
+        super().__init__(RenderContext(document), pipeline, settings)
+        self._frozen = {layer.dxf.name.lower() for layer in document.layers if layer.is_frozen()}
+        self.missing: dict[str, None] = {}
+
+    def draw_entity(self, entity: Any, properties: Any) -> None:
+        layer = properties.layer.lower()
+        if layer not in self.ctx.layers:  # CAD gives such a layer colour 7; ezdxf's white would erase
+            properties.color = properties.color.replace("#ffffff", "#000000")
+        if isinstance(entity, Insert) and layer in self._frozen:
+            return  # a layer that is only off hides just the parts that lie on it
+        if name := _why_not_drawn(entity):
+            self.missing[name] = None
+        else:
+            super().draw_entity(entity, properties)
+
+
 def _rough_size(layout: Any) -> float:
     """Return the size of a layout by a point of each entity, without drawing it. Strays do not count."""
     points = []
@@ -130,12 +183,11 @@ def _rough_size(layout: Any) -> float:
     return float(spread) if 0 < spread < math.inf else 1.0
 
 
-def draw_layout(layout: Any) -> tuple[list[DxfPath], Words]:
-    """Return what a layout itself shows on white paper. Its views of the model are left out."""
+def draw_layout(layout: Any) -> tuple[list[DxfPath], Words, list[str]]:
+    """Return what a layout itself shows on white paper, and what is missing. Its views of the model are left out."""
     finest, collector = FINEST_PATTERN * _rough_size(layout), _Collector()
     settings = config.Configuration(
         background_policy=config.BackgroundPolicy.WHITE,
-        image_policy=config.ImagePolicy.IGNORE,
         pdmode=0,
         pdsize=1,
         min_dash_length=finest,
@@ -145,6 +197,6 @@ def draw_layout(layout: Any) -> tuple[list[DxfPath], Words]:
         hatching_timeout=math.inf,
     )
     pipeline = _Pipeline(collector)
-    frontend = UniversalFrontend(RenderContext(layout.doc), pipeline, settings)
-    frontend.draw_layout(layout, filter_func=lambda entity: entity.dxftype() not in ("VIEWPORT", "OLE2FRAME"))
-    return collector.figures, Words(np.concatenate(pipeline.boxes), pipeline.texts)
+    frontend = _Frontend(layout.doc, pipeline, settings)
+    frontend.draw_layout(layout, filter_func=lambda entity: entity.dxftype() != "VIEWPORT")
+    return collector.figures, Words(np.concatenate(pipeline.boxes), pipeline.texts), [*frontend.missing]

@@ -2,8 +2,9 @@
 
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -113,20 +114,27 @@ def frame_of(plot: Plot, unit: str, as_symbol: bool = False) -> tuple[Frame, tup
     return Frame(unit, zoom, zoom, left, top, y_up=True), (width, height)
 
 
+def _palest_first(figures: Sequence[DxfPath]) -> Iterator[DxfPath]:
+    """Keep the order of opaque areas, but between them let no pale line cut a dark one, as on a pen plotter."""
+    for hides, run in groupby(figures, lambda figure: figure.fill == "opaque" and figure.kind != "text"):
+        yield from sorted(run, key=lambda figure: 0 if hides else -min(figure.colour))
+
+
 def _as_pdf(figures: Sequence[DxfPath], frame: Frame, size: tuple[int, int]) -> bytes:
     """Return a PDF of one point to a pixel, so that a DXF's lines come out just as those of its plot would."""
     commands, corner = [f"1 0 0 1 0 {size[1]} cm 1 J 1 j {PEN} w"], np.array([frame.left, frame.top])
-    for figure in figures:
-        if figure.fill is not None:
-            colour = "#000000" if figure.kind == "text" else figure.fill
-            commands.append("{:.3f} {:.3f} {:.3f} rg".format(*(level / 255 for level in bytes.fromhex(colour[1:]))))
+    for figure in _palest_first(figures):
+        commands.append("{:.3f} {:.3f} {:.3f} ".format(*figure.colour) + ("rg" if figure.fill else "RG"))
+        if figure.fill == "see-through":
+            commands.append("q /Tint gs")
         for outline in figure.outlines:
             numbers = ((outline - corner) * frame.zoom_x).ravel().tolist()
             commands.append(("%.2f %.2f m" + " %.2f %.2f l" * (len(outline) - 1)) % tuple(numbers))
-        commands.append("S" if figure.fill is None else "f*")
+        commands.append({None: "S", "opaque": "f*", "see-through": "f* Q"}[figure.fill])
     document, file = pikepdf.new(), io.BytesIO()
     page = document.add_blank_page()
     page.obj.MediaBox, page.obj.Contents = [0, 0, *size], document.make_stream("\n".join(commands).encode())
+    page.obj.Resources = {"/ExtGState": {"/Tint": {"/BM": pikepdf.Name.Multiply}}}
     document.save(file, compress_streams=False)
     return file.getvalue()
 

@@ -8,7 +8,6 @@ import io
 import logging
 import re
 import struct
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -62,8 +61,7 @@ def image_kind(content: bytes) -> str | None:
 @contextmanager
 def _explained(kind: str) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # about odd metadata, which does not bear on the pixels
-            yield
+        yield
     except pyvips.Error as error:
         cause = re.sub(r"^\w+: ", "", error.detail.strip().partition("\n")[0]) or "its rows do not decode"
         if scheme := re.search(r"Compression scheme (\d+)", cause):

@@ -1,5 +1,8 @@
 """A page as every reader hands it over."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -19,6 +22,8 @@ MOST_PIXELS = 600_000_000
 MOST_PAGES = 10_000
 #: How deep blocks, groups and references may lie within each other. Real files stay under twenty.
 DEEPEST_NESTING = 100
+
+_pixel_limit = ContextVar("pixel_limit", default=(MOST_PIXELS, "split it"))
 
 
 class Words(NamedTuple):
@@ -93,6 +98,7 @@ class Page(NamedTuple):
     y_up: bool = False
     words: Words = NO_WORDS
     colour: Array | None = None  #: by pixel, as `colours.py` codes it; None for a grey page
+    missing: tuple[str, ...] = ()  #: what a viewer would show and this page lacks, as in "the linked image a.png"
 
     @property
     def frame(self) -> Frame:
@@ -123,12 +129,21 @@ class Drawing(Protocol):
         """Return a page, counted from 0, or the part of it in a box."""
 
 
+@contextmanager
+def pixel_limit(most: int, advice: str) -> Iterator[None]:
+    """Let `check_size` refuse smaller pages than usual, in this thread."""
+    usual = _pixel_limit.set((most, advice))
+    try:
+        yield
+    finally:
+        _pixel_limit.reset(usual)
+
+
 def check_size(width: float, height: float) -> None:
     """Refuse a page that is too large, before any memory is spent on it."""
-    if not width * height <= MOST_PIXELS:
-        raise DrawingError(
-            f"a page of {width:.0f} x {height:.0f} pixels is past the limit of {MOST_PIXELS:,}; split it"
-        )
+    most, advice = _pixel_limit.get()
+    if not width * height <= most:
+        raise DrawingError(f"a page of {width:.0f} x {height:.0f} pixels is past the limit of {most:,}; {advice}")
 
 
 def check_pages(count: int) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 import pypdfium2
 from pypdfium2 import raw
@@ -28,6 +29,8 @@ SMALLEST_SCAN = 250_000
 IMAGE_INSET = 0.02
 #: The usual pen is judged by about this many of a page's paths.
 PEN_SAMPLES = 200
+#: Mark-ups are the drawing itself if they add this share to the page's edges, in a picture this many pixels long.
+DRAWN_IN_MARKUPS, TRIAL_SIDE = 1.0, 1500
 
 
 class _Image(NamedTuple):
@@ -110,12 +113,26 @@ def _check_images(content: _Content) -> None:
         raw.FPDFBitmap_Destroy(bitmap)
 
 
+def _is_drawn_in_markups(page: pypdfium2.PdfPage) -> bool:
+    """Edges are compared and not ink, of which one tint has more than a whole drawing."""
+    if not raw.FPDFPage_GetAnnotCount(page):
+        return False
+    width, height = (math.ceil(TRIAL_SIDE * side / max(page.get_size())) for side in page.get_size())
+    plain, marked = (
+        cv2.countNonZero(
+            cv2.Canny(paint_page(page, (width, height), (0, 0, width, height), annotations=shown), 50, 100)
+        )
+        for shown in (False, True)
+    )
+    return marked > (1 + DRAWN_IN_MARKUPS) * plain
+
+
 class PdfFile:
     """The pages of a PDF file."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, annotations: bool = False) -> None:
         check_whole(content)
-        self._content = content
+        self._content, self._annotations = content, annotations
         with open_document(content) as document:
             self._count = len(document)
             if raw.FPDF_GetFormType(document) == raw.FORMTYPE_XFA_FULL:
@@ -148,9 +165,11 @@ class PdfFile:
             words = Words(boxes_through(words.boxes, to_viewer(page) * unit), words.texts)
             size = _size_in_pixels(content, width, height, unit, words)
             frame = Frame("pt", size[0] / (width * unit), size[1] / (height * unit))
-            shown = render(
-                partial(paint_page, page, size, inset=IMAGE_INSET * bool(content.images)), size, frame, words, box
-            )
+            inset = IMAGE_INSET * bool(content.images)
+            paint = partial(paint_page, page, size, inset=inset, annotations=self._annotations)
+            shown = render(paint, size, frame, words, box)
             if content.images and not content.paths and np.ptp(shown.grey) == 0:
                 _check_images(content)
+            if box is None and not self._annotations and _is_drawn_in_markups(page):
+                return shown._replace(missing=("the mark-ups that are most of the page, which --annotations reads",))
         return shown

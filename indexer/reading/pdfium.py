@@ -41,7 +41,9 @@ def to_viewer(page: pypdfium2.PdfPage) -> Array:
     return np.linalg.solve(corners, [(0, 0), (width, 0), (0, height)]).T
 
 
-def paint_page(page: pypdfium2.PdfPage, size: tuple[int, int], window: Window, inset: float = 0.0) -> Array:
+def paint_page(
+    page: pypdfium2.PdfPage, size: tuple[int, int], window: Window, inset: float = 0.0, annotations: bool = False
+) -> Array:
     """Return a window, in RGB, of a page that is drawn at a width and height in pixels, less an inset."""
     left, top, right, bottom = window
     pixels = np.full((bottom - top, right - left, 3), 255, np.uint8)
@@ -53,6 +55,8 @@ def paint_page(page: pypdfium2.PdfPage, size: tuple[int, int], window: Window, i
         raw.FS_MATRIX(zoom_x, 0, 0, zoom_y, inset - left, inset - top),
         raw.FS_RECTF(0, 0, *pixels.shape[1::-1]),
     )
-    raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, matrix, clip, raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER)
+    raw.FPDF_RenderPageBitmapWithMatrix(
+        bitmap, page, matrix, clip, raw.FPDF_ANNOT * annotations | raw.FPDF_REVERSE_BYTE_ORDER
+    )
     raw.FPDFBitmap_Destroy(bitmap)
     return pixels

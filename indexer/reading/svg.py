@@ -93,7 +93,7 @@ class SvgFile:
             page = render(_Painter(root, frame, bool(texts)), size, frame, words, box)
         if self._linked and box is None and np.ptp(page.grey) == 0:
             raise DrawingError(f"all that it shows is in another file, {self._linked[0][:80]!r}; embed that in it")
-        return page
+        return page._replace(missing=tuple(f"the linked file {name[:200]!r}" for name in self._linked))
 
 
 class _Painter:

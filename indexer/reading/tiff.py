@@ -17,6 +17,9 @@ _RARE_COMPRESSIONS = (6, 34925, 50000)
 
 _THUMBNAIL_OR_MASK = 1 | 4
 
+# Odd metadata does not bear on the pixels. `catch_warnings` would not do, as it is not thread-safe.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
+
 
 class Directory(NamedTuple):
     """One image of a TIFF file."""
@@ -43,12 +46,11 @@ def list_pages(content: bytes) -> list[Directory]:
             check_pages(len(seen) + 1)
             seen.add(tags.next)
             file.seek(tags.next)
-            with warnings.catch_warnings(action="ignore"):  # about odd metadata, which does not bear on the pixels
-                tags.load(file)
-                if Tag.ImageWidth not in tags or Tag.ImageLength not in tags or tags.next == tags.offset:
-                    raise DrawingError(f"the TIFF is damaged or cut short: image {len(seen)} has no whole directory")
-                if not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL_OR_MASK:
-                    pages.append(_describe(len(seen) - 1, tags))
+            tags.load(file)
+            if Tag.ImageWidth not in tags or Tag.ImageLength not in tags or tags.next == tags.offset:
+                raise DrawingError(f"the TIFF is damaged or cut short: image {len(seen)} has no whole directory")
+            if not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL_OR_MASK:
+                pages.append(_describe(len(seen) - 1, tags))
     except (SyntaxError, ValueError, TypeError, OverflowError, struct.error) as error:
         raise DrawingError(f"the TIFF's directory is damaged ({error})") from None
     return pages or [Directory()]
