@@ -89,19 +89,22 @@ def extract_readable(
 
     Where there are several, `start_page` is told the number of each, and may refuse it with a DrawingError.
     """
-    pages, extracts = open_drawing(source, annotations), []
+    held, extracts = [open_drawing(source, annotations)], []
+    count = len(held[0])
+    del source  # A huge file is freed with its last page, before that is analysed.
     causes: dict[str, list[int]] = defaultdict(list)
     missing: dict[str, list[int]] = defaultdict(list)
-    for number in range(1, len(pages) + 1):
+    for number in range(1, count + 1):
         try:
-            if len(pages) > 1:
+            if count > 1:
                 start_page(number)
-            extracts.append(extract_page(name, number, _read_page(pages, number - 1, ocr, missing)))
+            page = [_read_page(held.pop() if number == count else held[0], number - 1, ocr, missing)]
+            extracts.append(extract_page(name, number, page.pop()))
         except DrawingError as error:
             causes[str(error)].append(number)
     if not extracts:
-        raise DrawingError(_by_page(causes, len(pages) > 1) or "it has no pages")
-    return Extracted(extracts, _by_page(causes, True), _by_page(missing, len(pages) > 1))
+        raise DrawingError(_by_page(causes, count > 1) or "it has no pages")
+    return Extracted(extracts, _by_page(causes, True), _by_page(missing, count > 1))
 
 
 def extract_drawing(name: str, source: Path | bytes, ocr: bool = False) -> list[Extract]:

@@ -29,7 +29,11 @@ class DxfFile:
                 plots = [(plot, unit) for plot in plots_of(figures, words)]
                 self._pages += plots[:1]
                 self._missing += missing
-                outliers += plots[1:]
+                for plot, _ in plots[1:]:
+                    if len(plot.figures) > 1:
+                        outliers.append((plot, unit))
+                    elif plot.figures[0].kind == "shape" and len(plot.figures[0].outlines[0]) > 2:  # not just a line
+                        self._missing.append("a lone shape far from the rest, at {:g}, {:g}".format(*plot.boxes[0]))
         self._pages += outliers
         check_pages(len(self._pages))
         if self._missing and not self._pages:

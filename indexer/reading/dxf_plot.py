@@ -69,7 +69,7 @@ def _split(boxes: Array, least_gap: float) -> Array | None:
 
 
 def plots_of(figures: list[DxfPath], words: Words) -> list[Plot]:
-    """Return one plot for each group of figures far from the others, fullest first. A lone stray figure gets none."""
+    """Return one plot for each group of figures far from the others, fullest first."""
     if not figures:
         return []
     points = [np.concatenate(figure.outlines) for figure in figures]
@@ -87,7 +87,6 @@ def plots_of(figures: list[DxfPath], words: Words) -> list[Plot]:
         elif sides[group].any():
             groups.append(group)
     groups.sort(key=lambda group: (-len(group), group[0]))
-    groups = groups[:1] + [group for group in groups[1:] if len(group) > 1]
     return [Plot([figures[number] for number in group], boxes[group], words) for group in groups]
 
 
@@ -114,10 +113,14 @@ def frame_of(plot: Plot, unit: str, as_symbol: bool = False) -> tuple[Frame, tup
     return Frame(unit, zoom, zoom, left, top, y_up=True), (width, height)
 
 
+def _is_mask(figure: DxfPath) -> bool:
+    return figure.fill == "opaque" and figure.kind != "text" and min(figure.colour) > 0
+
+
 def _palest_first(figures: Sequence[DxfPath]) -> Iterator[DxfPath]:
-    """Keep the order of opaque areas, but between them let no pale line cut a dark one, as on a pen plotter."""
-    for hides, run in groupby(figures, lambda figure: figure.fill == "opaque" and figure.kind != "text"):
-        yield from sorted(run, key=lambda figure: 0 if hides else -min(figure.colour))
+    """Keep the order of pale opaque areas, but between them let no pale line cut darker ink, as on a pen plotter."""
+    for masks, run in groupby(figures, _is_mask):
+        yield from sorted(run, key=lambda figure: 0 if masks else -min(figure.colour))
 
 
 def _as_pdf(figures: Sequence[DxfPath], frame: Frame, size: tuple[int, int]) -> bytes:

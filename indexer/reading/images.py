@@ -1,6 +1,6 @@
 """Raster files.
 
-libvips decodes PNG, JPEG and TIFF: it goes row by row, so a huge sheet is never in memory in colour, and it
+libvips decodes PNG, JPEG, TIFF and WebP: it goes row by row, so a huge sheet is never in memory in colour, and it
 reports damage that Pillow and OpenCV decode into wrong pixels. Pillow decodes what libvips's wheel cannot.
 """
 
@@ -80,7 +80,7 @@ def _by_libvips(content: bytes, kind: str, directory: Directory, strict: bool) -
         f"{kind.lower()}load_source",
         pyvips.Source.new_from_memory(content),
         access="sequential",
-        unlimited=True,
+        **({} if kind == "WebP" else {"unlimited": True}),
         fail_on="warning" if strict else "error",
         **({"page": directory.number} if kind == "TIFF" else {}),
     )
@@ -110,23 +110,36 @@ def _has_plain_header(jpeg: bytes) -> bool:
     return True
 
 
+def _rows_of_bmp(content: bytes, image: Any, window: Window) -> Image.Image:
+    """Return some rows of an uncompressed BMP of which Pillow has read only the header."""
+    (_, top, width, bottom), (_, _, offset, (layout, stride, direction)) = window, image.tile[0]
+    start = offset + stride * (top if direction > 0 else image.height - bottom)
+    band = Image.frombytes(
+        image.mode, (width, bottom - top), memoryview(content)[start:], "raw", layout, stride, direction
+    )
+    if image.mode == "P":
+        band.putpalette(image.palette)
+    return band
+
+
 def _by_pillow(content: bytes, kind: str, directory: Directory) -> _Raster:
-    from PIL import BmpImagePlugin, Jpeg2KImagePlugin, TiffImagePlugin, WebPImagePlugin
+    from PIL import BmpImagePlugin, Jpeg2KImagePlugin, TiffImagePlugin
 
     # Not Image.open, whose limit on pixels can only be raised for the whole process.
     plugins: dict[str, Any] = {
         "BMP": BmpImagePlugin.BmpImageFile,
-        "WebP": WebPImagePlugin.WebPImageFile,
         "JPEG 2000": Jpeg2KImagePlugin.Jpeg2KImageFile,
         "TIFF": TiffImagePlugin.TiffImageFile,
     }
     image = plugins[kind](io.BytesIO(content))
     image.seek(directory.number)
     check_size(*image.size)
-    image.load()
+    in_rows = kind == "BMP" and image.tile[0].codec_name == "raw"
+    if not in_rows:
+        image.load()
 
     def read(window: Window) -> Array:
-        band = image.crop(window)
+        band = _rows_of_bmp(content, image, window) if in_rows else image.crop(window)
         band = band.convert("LA") if band.mode == "La" else band  # premultiplied, which converts to nothing else
         if not band.mode.startswith(("I", "F")):
             band = band.convert("RGBA" if band.has_transparency_data else "L" if band.mode in ("1", "L") else "RGB")
@@ -191,7 +204,7 @@ class ImageFile:
 
     def _stored(self, directory: Directory) -> tuple[Pixels, _Raster]:
         content, kind = self._content, self._kind
-        if kind not in ("PNG", "JPEG", "TIFF") or directory.rare:
+        if kind not in ("PNG", "JPEG", "TIFF", "WebP") or directory.rare:
             return _decode(lambda: _by_pillow(content, kind, directory))
         # The decoders of JPEG and Group 4 only warn of lost data.
         strict = directory.group_4 or (kind == "JPEG" and _has_plain_header(content))

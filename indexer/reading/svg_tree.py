@@ -143,7 +143,8 @@ def parse(content: bytes) -> tuple[Element, list[str]]:
         raise DrawingError(f"it is XML or HTML that starts with <{etree.QName(root).localname}>, not an SVG")
     for element in root.iter("{}*"):
         element.tag = f"{{{NAMESPACE}}}{element.tag}"
-    linked = _unlink(root)
+    sheets = re.findall(rb"""(?:<\?xml-stylesheet[^>]*href=|@import\s*(?:url\()?)["']?([^"')\s;]+)""", content)
+    linked = _unlink(root) + [name.decode(errors="replace") for name in sheets if not name.startswith((b"#", b"data:"))]
     _check_expansion(root)
     _inline_style_sheets(root)
     return root, linked

@@ -1,4 +1,6 @@
 import codecs
+import subprocess
+import sys
 
 import ezdxf
 import numpy as np
@@ -85,6 +87,7 @@ def test_strays_do_not_shrink_the_drawing(plain):
     content = dxf_bytes(document)
     assert len(open_drawing(content)) == 1
     assert same(read(content), plain)
+    assert read(content).missing == ("a lone shape far from the rest, at -300003, 2e+06",)
 
 
 def test_layouts_and_far_groups_are_pages_and_views_of_the_model_are_not(plain):
@@ -130,3 +133,87 @@ def test_endless_nesting_is_refused(levels, copies, last, reason):
     document.modelspace().add_blockref("B0", (0, 0))
     with pytest.raises(DrawingError, match=reason):
         read(dxf_bytes(document))
+
+
+def across(document):
+    """Return the blue, green and red of each line that the middle row of a plot crosses."""
+    page = read(dxf_bytes(document))
+    row = len(page.grey) // 2
+    grey, picture = page.grey[row], np.broadcast_to(np.atleast_3d(page.picture)[row], (page.grey.shape[1], 3))
+    runs = np.flatnonzero(np.diff(grey < 250)).reshape(-1, 2) + 1
+    return [picture[start + grey[start:end].argmin()].tolist() for start, end in runs]
+
+
+def test_lines_and_text_have_their_layers_colours_and_white_plots_black():
+    document = ezdxf.new()
+    for x, colour in enumerate((7, 255, 9, 1)):
+        document.layers.add(f"L{x}", color=colour)
+        document.modelspace().add_line((x, 0), (x, 9), {"layer": f"L{x}"})
+    document.modelspace().add_lwpolyline([(4, 0), (4, 9)], dxfattribs={"const_width": 0.2, "color": 255})
+    document.modelspace().add_solid([(5, 0), (5, 9), (6, 0), (6, 9)], {"layer": "NOT IN THE TABLE"})
+    document.modelspace().add_text("I", height=9, dxfattribs={"layer": "L2", "insert": (7, 0)})
+    document.modelspace().add_line((0, 0), (0, 9), {"layer": "L2"})  # a pale line cuts no dark one
+    black, pale, red = [0] * 3, [191] * 3, [0, 0, 255]
+    assert across(document) == [black, black, pale, red, black, black, pale]
+
+
+def test_a_block_is_hidden_by_a_frozen_layer_but_not_by_one_that_is_off():
+    document = ezdxf.new()
+    document.layers.add("OWN")
+    document.layers.add("Off").off()
+    document.layers.add("Frozen").freeze()
+    document.blocks.new("BAR").add_line((0, 0), (0, 9), {"layer": "OWN"})
+    document.blocks.new("OUTER").add_blockref("BAR", (1, 0), {"layer": "FROZEN"})
+    for x, (block, layer) in enumerate([("BAR", "0"), ("BAR", "OFF"), ("BAR", "FROZEN"), ("OUTER", "0")]):
+        document.modelspace().add_blockref(block, (x, 0), {"layer": layer})
+    assert len(across(document)) == 2
+
+
+def test_a_wipeout_that_a_block_sends_to_the_back_hides_only_what_is_under_the_block():
+    document = ezdxf.new()
+    block = document.blocks.new("MASKED")
+    block.add_line((1, 0), (1, 9))
+    block.set_redraw_order({block.add_wipeout([(0, 1), (3, 8)]).dxf.handle: "1"})
+    document.modelspace().add_line((2, 0), (2, 9), {"color": 1})
+    document.modelspace().add_blockref("MASKED", (0, 0))
+    assert across(document) == [[0, 0, 0]]
+
+
+def test_a_see_through_hatch_hides_nothing():
+    document = ezdxf.new()
+    document.modelspace().add_line((4, 0), (4, 9))
+    hatch = document.modelspace().add_hatch(color=7)
+    hatch.paths.add_polyline_path([(0, 0), (9, 0), (9, 9), (0, 9)])
+    hatch.transparency = 0.8
+    grey = read(dxf_bytes(document)).grey
+    assert (grey[len(grey) // 2].min(), np.median(grey)) == (0, pytest.approx(204, abs=2))
+
+
+def test_what_is_in_other_files_is_named_unless_it_is_hidden():
+    document = dxf_with(SKETCH)
+    document.layers.add("FROZEN").freeze()
+    for name, layer in (("base", "0"), ("old", "FROZEN")):
+        document.add_xref_def(f"{name}.dxf", name)
+        document.modelspace().add_blockref(name, (0, 0), {"layer": layer})
+    document.blocks.new("SCAN").add_image(document.add_image_def("scan.tif", (8, 8)), (0, 0), (8, 8))
+    document.modelspace().add_blockref("SCAN", (0, 0))
+    document.modelspace().add_underlay(document.add_underlay_def("site.pdf", "pdf"))
+    assert read(dxf_bytes(document)).missing == (
+        "the external reference 'base.dxf'",
+        "the linked file 'scan.tif'",
+        "the linked file 'site.pdf'",
+    )
+
+
+def test_threads_may_read_the_first_files_of_a_process_at_once(tmp_path):
+    (tmp_path / "plan.dxf").write_bytes(dxf_bytes(dxf_with(SKETCH)))
+    script = """if True:
+        import sys, threading
+        from concurrent.futures import ThreadPoolExecutor
+        from indexer.reading.dxf import DxfFile
+        content, start = open("plan.dxf", "rb").read(), threading.Barrier(8)
+        sys.setswitchinterval(1e-5)
+        print(sum(ThreadPoolExecutor(8).map(lambda _: start.wait() * 0 + len(DxfFile(content)), range(8))))
+    """
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("8\n", "")

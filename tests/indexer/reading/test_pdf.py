@@ -7,7 +7,7 @@ from benchmarks.saved_forms import saved
 from benchmarks.sketches import as_pdf, grid_of_symbols, pdf_bytes, pdf_with
 from indexer.errors import DrawingError
 from indexer.reading.drawings import open_drawing
-from tests.pages import ink_box, read
+from tests.pages import ink_box, marked_up, read, same
 
 BAR = "20 60 40 10 re f"
 WORD = "BT /F 14 Tf 20 60 Td (R12) Tj ET"
@@ -93,3 +93,21 @@ def test_a_damaged_page_is_not_taken_for_a_blank_one():
 def test_a_page_past_the_limit_is_refused_before_rendering():
     with pytest.raises(DrawingError, match="past the limit"):
         read(pdf_bytes(pdf_with(BAR, 14000, 14000)))
+
+
+def test_mark_ups_are_ink_only_if_asked_for():
+    content = marked_up(pdf_with(f"{BAR} {WORD}", 200, 100), "0 0 1 rg 150 10 9 9 re f")
+    assert same(read(content), page_with(f"{BAR} {WORD}")) and read(content).missing == ()
+    assert ink_box(open_drawing(content, annotations=True).page(0))[2] == pytest.approx(159, abs=0.5)
+
+
+def test_a_page_that_is_drawn_in_mark_ups_says_so():
+    content = marked_up(pdf_with(BAR, 200, 100), "10 10 180 30 re 100 50 60 40 re S")
+    assert "--annotations" in read(content).missing[0]
+    assert open_drawing(content, annotations=True).page(0).missing == ()
+
+
+def test_an_upright_word_that_is_set_in_pieces_is_one_word():
+    pieces = [("A", 20), ("B018", 26.6), ("N", 53), ("V", 60.2)]
+    text = " ".join(f"BT /F 10 Tf 0.0017 1 -1 0.0017 50 {y} Tm ({piece}) Tj ET" for piece, y in pieces)
+    assert page_with(text).words.texts == ["AB018", "NV"]

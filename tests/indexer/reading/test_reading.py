@@ -1,17 +1,20 @@
+import io
 import os
 import struct
 import subprocess
 import sys
+import tracemalloc
 import zlib
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageFile
 
 from benchmarks.saved_forms import FORMS, saved
 from benchmarks.sketches import WRITERS, grid_of_symbols
+from indexer import extraction
 from indexer.errors import DrawingError
 from indexer.extraction import extract_drawing
 from indexer.reading import colours, page
@@ -197,3 +200,23 @@ def test_listing_follows_links_once_and_counts_other_files(tmp_path):
     listing = list_archive(tmp_path)
     assert [name for name, _ in listing.drawings] == ["B.PNG", "\\xe9.pdf", "sub dir/é.tif"]
     assert listing.other_files == 2
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "P", "RGB"])
+def test_a_bmp_is_never_decoded_whole(mode, monkeypatch):
+    file, ink = io.BytesIO(), np.random.default_rng(0).random((50, 37)) < 0.2
+    Image.fromarray(~ink).convert("RGB").convert(mode).save(file, "BMP")
+    monkeypatch.setattr(colours, "BAND_PIXELS", 37 * 7)
+    monkeypatch.setattr(ImageFile.ImageFile, "load", None)
+    assert (dark(file.getvalue()) == ink).all()
+
+
+def test_a_file_is_freed_before_its_last_page_is_analysed(monkeypatch):
+    def note_memory(*_):
+        return tracemalloc.get_traced_memory()[0]
+
+    monkeypatch.setattr(extraction, "extract_page", note_memory)
+    tracemalloc.start()
+    [held] = extraction.extract_readable("", saved(np.zeros((2000, 2000, 3), np.uint8), "BMP"), False, False).pages
+    tracemalloc.stop()
+    assert held < 2 * 2000**2

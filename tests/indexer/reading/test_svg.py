@@ -102,6 +102,7 @@ def test_no_other_file_is_opened(tmp_path):
         f'<filter id="f"><feImage href="{path}"/></filter><rect width="9" height="9" fill="white" filter="url(#f)"/>',
     ):
         assert same(read(svg(BAR + body)), read(svg(BAR)))
+    assert read(svg(BAR + linked)).missing == (f"the linked file '{path}'",)
     with pytest.raises(DrawingError, match=r"in another file.*black\.png"):
         read(svg(linked.replace(str(tmp_path), ".")))
     with pytest.raises(DrawingError, match="Entity 'x'"):
@@ -125,3 +126,10 @@ def test_an_embedded_image_is_drawn():
 def test_endless_nesting_is_refused(body, reason):
     with pytest.raises(DrawingError, match=reason):
         read(svg(body))
+
+
+def test_a_linked_style_sheet_is_named():
+    content = b'<?xml-stylesheet type="text/css" href="pens.css"?>' + svg(
+        f"<style>@import url('more.css');</style>{BAR}"
+    )
+    assert read(content).missing == ("the linked file 'pens.css'", "the linked file 'more.css'")

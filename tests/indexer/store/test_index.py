@@ -102,12 +102,26 @@ def test_a_lost_chunk_is_an_error_and_not_blank_paper(copy, own_cache):
 
 def test_the_cache_mends_itself_and_is_bounded(demo, own_cache, monkeypatch):
     before = hits_in(demo.index, demo.valve)
-    cached, *others = sorted(own_cache.iterdir())
+    cached, *others = sorted(own_cache.glob("*.arrow"))
     cached.write_bytes(cached.read_bytes()[:1000])
     (own_cache / "other.arrow").write_bytes(b"x" * 100)
     monkeypatch.setattr(cache, "CACHE_LIMIT", 10)
     assert hits_in(demo.index, demo.valve) == before
-    assert sorted(own_cache.iterdir()) == [cached, *others]
+    assert sorted(own_cache.glob("*.arrow")) == [cached, *others]
+
+
+def test_zeroed_blocks_in_the_cache_lose_no_hit_and_verify_sees_them(demo, own_cache):
+    def zero_a_half():
+        for path in own_cache.glob("*.arrow"):
+            with path.open("r+b") as file:
+                file.seek(path.stat().st_size // 4)
+                file.write(bytes(path.stat().st_size // 2))
+
+    before, _ = hits_in(demo.index, demo.valve), hits_in(demo.index, demo.valve)
+    zero_a_half()
+    assert hits_in(demo.index, demo.valve) == before
+    zero_a_half()
+    assert [symspot.verify(demo.index).damaged_copies for _ in range(2)] == [demo.report.shards, 0]
 
 
 def test_the_cluster_listens_on_loopback_only():

@@ -1,0 +1,19 @@
+import pytest
+
+from indexer import compiled
+
+
+def doubled(number):
+    return 2 * number
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda content: content[:50] + bytes(200) + content[250:]])
+def test_a_damaged_kernel_is_compiled_again(suffix, damage, tmp_path, monkeypatch):
+    monkeypatch.setattr(compiled, "cache_folder", lambda: tmp_path)
+    compiled.kernel(doubled)(1)
+    [file] = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(damage(file.read_bytes()))
+    for loaded in (0, 1):
+        kernel = compiled.kernel(doubled)
+        assert (kernel(4), len(kernel.stats.cache_hits)) == (8, loaded)
