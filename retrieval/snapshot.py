@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from indexer.errors import UsageError
@@ -11,6 +12,8 @@ from indexer.store.cache import open_index
 from indexer.store.manifest import Manifest
 from indexer.store.shard import Shard
 from retrieval.options import Options
+from retrieval.query import supervision
+from retrieval.results.gaps import gap_warnings
 from retrieval.results.pages import Pages, Result
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -23,6 +26,8 @@ _threads = ThreadPoolExecutor(CORES, "symspot")
 def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any]:
     """Work like `map`, on all cores. `function` must not call this in turn."""
     items = list(items)
+    if work := supervision.current.get():
+        function = partial(work.run, function)
     return _threads.map(function, items) if len(items) > 1 else map(function, items)
 
 
@@ -58,8 +63,18 @@ class Snapshot(Pages):
     def each(self, function: Callable[..., Result], *args: Any, under: str | None = None) -> list[Result]:
         """Return `function(shards, spread, *args)` for each machine's share of the shards."""
         if not (parts := self._apply(function, args, under)):
-            raise UsageError(f"no drawing of the index is under {under}; give a path within the archive")
+            cause = "; ".join(self.gaps(under)) or "give a path within the archive"
+            raise UsageError(f"no drawing of the index is under {under}; {cause}")
         return parts
+
+    def gaps(self, under: str | None = None) -> list[str]:
+        """Return the warnings that every answer about the drawings under a path must carry."""
+        return gap_warnings(self.manifest.skipped, self.manifest.incomplete, under)
+
+    def locate(self, drawing: str, page: int) -> tuple[Shard, int]:
+        """Return the shard that holds a page, and its number there. Work that goes page by page can stop here."""
+        supervision.check_wanted()
+        return super().locate(drawing, page)
 
     def remember(self, key: Hashable, make: Callable[[], Result]) -> Result:
         """Return what `make` gives, calling it once for a key however many threads ask."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,10 @@ def _quietly(done: int, total: int) -> None:
     pass
 
 
+def _patterns(exclude: str | Sequence[str]) -> list[str]:
+    return [exclude] if isinstance(exclude, str) else [*exclude]
+
+
 def build(
     archive: Location,
     index: Location,
@@ -39,6 +43,8 @@ def build(
     workers: int | None = None,
     cluster: Location | None = None,
     ocr: bool | None = None,
+    annotations: bool | None = None,
+    exclude: str | Sequence[str] | None = None,
     timeout: float | None = None,
     dry_run: bool = False,
     progress: Callable[[int, int], None] = _quietly,
@@ -53,6 +59,8 @@ def build(
         workers: The number of processes on this machine; by default one a core, as far as memory allows.
         cluster: A Dask scheduler's address, or a cluster file, to work on instead.
         ocr: Whether to read the words of scans, and of text plotted as strokes. By default, as the last job did.
+        annotations: Whether a PDF's mark-ups are part of the drawing. By default, as the last job did, or else not.
+        exclude: Shell patterns for the names or paths to leave out. By default, those of the last job.
         timeout: Seconds after which a drawing is skipped; by default 300, and 60 more for each megabyte.
         dry_run: Only report what would change.
         progress: Is called with the number of drawings read and of all that are to be.
@@ -66,6 +74,8 @@ def build(
         workers=workers,
         cluster=cluster,
         ocr=ocr,
+        annotations=annotations,
+        exclude=None if exclude is None else _patterns(exclude),
         timeout=timeout,
         dry_run=dry_run,
         progress=progress,
@@ -116,20 +126,22 @@ def spot(
     box: Box | None = None,
     exhaustive: bool = False,
     ocr: bool = False,
+    annotations: bool = False,
+    exclude: str | Sequence[str] = (),
     **options: Any,
 ) -> Hits:
     """Search a drawing or a folder of them without an index. The hits are those that an index gives.
 
     It takes the options of `Client.search`. `exhaustive` searches all poses instead of those that parts
     propose, which is slower but needs no whole corner, end or region on the page.
-    `ocr` reads the words of scans. Drawings that cannot be read are named in the result's `warnings`.
+    `ocr`, `annotations` and `exclude` are as in `build`. What cannot be read is named in the result's `warnings`.
     """
     from retrieval.options import Options
+    from retrieval.query.example_files import with_annotations
     from retrieval.service.spotting import spot_examples
     from retrieval.symbol import load_symbol
 
-    [hits], skipped = spot_examples(
-        local_path(drawings), [load_symbol(example, page, box)], Options(**options), exhaustive, _quietly, ocr
-    )
-    hits.warnings += [f"skipped {row.drawing}: {row.reason}" for row in skipped]
-    return hits
+    symbol = load_symbol(with_annotations(example) if annotations else example, page, box)
+    return spot_examples(
+        local_path(drawings), [symbol], Options(**options), exhaustive, _quietly, ocr, annotations, _patterns(exclude)
+    ).hits[0]

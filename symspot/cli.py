@@ -1,6 +1,7 @@
 """The command line. Results go to standard output, all else to standard error."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -52,6 +53,7 @@ def overview(
 def main() -> None:
     """Run the command line, and turn each expected failure into one line and an exit status."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are tiny
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that workers and drafts are cleared
     try:
         status = app(prog_name="symspot", standalone_mode=False)
     except typer.TyperException as error:

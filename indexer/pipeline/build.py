@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from indexer.errors import DrawingError, StoreError, UsageError
@@ -14,7 +15,7 @@ from indexer.pipeline.worker_pool import Progress, WorkerPool, in_threads
 from indexer.reading.archive import File, Listing, Skipped, list_archive
 from indexer.reading.ocr import check_ocr
 from indexer.store.commits import commit, starting_point, writing
-from indexer.store.manifest import Manifest, read_manifest, summarize
+from indexer.store.manifest import Manifest, Reading, read_manifest, summarize
 from indexer.store.shard_folders import stored_shards
 
 #: Files that a worker is asked to look at. Several, as some may be deleted while the job runs.
@@ -35,10 +36,12 @@ class Report:
     changed: list[str] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)  #: the new name by the old
     deleted: list[str] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)  #: these keep the entries that they had
+    skipped: list[Skipped] = field(default_factory=list)  #: files, folders and pages; a file keeps the entry it had
     read: int = 0  #: of the added and changed; the others were duplicates, or done by a job that was stopped
     compacted: int = 0  #: shards that were merged or rewritten
     other_files: int = 0  #: in the archive, but not drawings
+    incomplete: list[Skipped] = field(default_factory=list)  #: drawings that lack something, such as a linked file
+    excluded: list[str] = field(default_factory=list)  #: housekeeping folders, and what `exclude` names
 
 
 def _totals(manifest: Manifest) -> Report:
@@ -52,13 +55,21 @@ class _Update:
         self._job, self._base, self._archive, self._listing = job, base, shown(archive), listing
         self._draft = read_draft(job.index, base)
         self._known = set(self._draft.drawings)
-        self._resumed = take_up_leftovers(job.index, base, self._draft, listing.files, job.ocr)
-        self._plan: UpdatePlan = make_plan(listing, self._draft, base.mounts, job.ocr, spread)
+        self._resumed = take_up_leftovers(job.index, base, self._draft, listing.files, job.reading)
+        self._plan: UpdatePlan = make_plan(listing, self._draft, base.mounts, job.reading, spread)
         if self._known and len(self._plan.deleted) == len(self._known) and base.archive != self._archive:
             raise UsageError(
                 f"{shown(job.index)} is the index of {base.archive}, and {self._archive} has none of its "
                 "drawings; name a new index"
             )
+
+    def _skipped(self) -> list[Skipped]:
+        """Return the files and folders that this job could not read, and the pages that no job could."""
+        failed = [
+            Skipped(drawing, reason + "; the index keeps what it read earlier" * (drawing in self._draft.drawings))
+            for drawing, reason in self._plan.skipped
+        ]
+        return sorted(failed + self._draft.remarks("bad_pages"))
 
     def report(self, manifest: Manifest, compacted: int = 0) -> Report:
         """Say what the plan changes."""
@@ -72,7 +83,9 @@ class _Update:
             changed=sorted(new & stayed),
             renamed=plan.renamed,
             deleted=plan.deleted,
-            skipped=sorted(plan.skipped),
+            skipped=self._skipped(),
+            incomplete=self._draft.remarks("missing"),
+            excluded=self._listing.excluded,
             read=len(read),
             compacted=compacted,
             other_files=self._listing.other_files,
@@ -82,13 +95,13 @@ class _Update:
         """Return the duplicates whose originals were read as they were listed, and the files of the others."""
         files, copies, orphans = {file.drawing: file for file in self._listing.files}, [], []
         for file, original in self._plan.copies:
-            if original in files and self._draft.is_current(files[original], self._job.ocr):
+            if original in files and self._draft.is_current(files[original], self._job.reading):
                 copies.append(restamped(self._draft.drawings[original], file.drawing, file.state))
             else:
                 orphans.append(file)
         return copies, orphans
 
-    def run(self, pool: WorkerPool, progress: Progress) -> Report:
+    def run(self, pool: WorkerPool, exclude: list[str], progress: Progress) -> Report:
         """Do the plan, and commit if anything is different."""
         plan, draft = self._plan, self._draft
         plan.skipped += pool.read(plan.reads, draft, progress)
@@ -104,9 +117,12 @@ class _Update:
         manifest = replace(
             self._base,
             archive=self._archive,
-            ocr=self._job.ocr,
+            ocr=self._job.reading.ocr,
+            annotations=self._job.reading.annotations,
+            exclude=exclude,
             shards=draft.shards(),
-            skipped=sorted(plan.skipped),
+            skipped=self._skipped(),
+            incomplete=draft.remarks("missing"),
             mounts=sorted(mounts),
         )
         return self.report(manifest if manifest == self._base else commit(self._job.index, manifest), compacted)
@@ -125,6 +141,8 @@ def build_index(
     workers: int | None,
     cluster: Cluster,
     ocr: bool | None,
+    annotations: bool | None,
+    exclude: Sequence[str] | None,
     timeout: float | None,
     dry_run: bool,
     progress: Progress,
@@ -132,24 +150,27 @@ def build_index(
     """Do the work that the archive's changes call for. The last commit stays searchable until the next is whole."""
     if timeout is not None and not 0 < timeout < 1e9:
         raise UsageError(f"the timeout must be a positive number of seconds, not {timeout}")
-    listing, base = list_archive(archive, leave_out=index), starting_point(index)
+    base = starting_point(index)
+    reading = Reading(base.ocr if ocr is None else ocr, base.annotations if annotations is None else annotations)
+    exclude = base.exclude if exclude is None else [*filter(None, exclude)]
+    listing = list_archive(archive, leave_out=index, exclude=exclude)
     samples = [file.location for file in listing.files[:: 1 + len(listing.files) // SAMPLES]]
-    job = Job(uuid.uuid4().hex, index, samples, base.ocr if ocr is None else ocr, timeout, code_digest())
+    job = Job(uuid.uuid4().hex, index, samples, reading, timeout, code_digest())
     pool = WorkerPool(job, cluster, workers)
-    if job.ocr and cluster is None:
+    if reading.ocr and cluster is None:
         check_ocr()
     if dry_run:
         return _Update(job, base, archive, listing, in_threads).report(base)
     with writing(index) as latest, pool:
         if latest.commit != base.commit:  # another job got in first, perhaps with a later listing
-            listing = list_archive(archive, leave_out=index)
-        return _Update(job, latest, archive, listing, pool.spread).run(pool, progress)
+            listing = list_archive(archive, leave_out=index, exclude=exclude)
+        return _Update(job, latest, archive, listing, pool.spread).run(pool, exclude, progress)
 
 
 def compact_index(index: str, *, workers: int | None, cluster: Cluster) -> Report:
     """Merge small shards, and remove deleted drawings and leftovers. The archive is not needed."""
     read_manifest(index)  # nothing but an index is written to
-    pool = WorkerPool(Job(uuid.uuid4().hex, index, [], False, None, code_digest()), cluster, workers)
+    pool = WorkerPool(Job(uuid.uuid4().hex, index, [], Reading(), None, code_digest()), cluster, workers)
     with writing(index) as base, pool:
         draft = read_draft(index, base)
         if len(draft.entries) < len(base.shards) or not base.shards:

@@ -88,7 +88,7 @@ def kubernetes_resource(settings: dict[str, Any]) -> dict[str, Any]:
         image=settings["image"],
         n_workers=settings["workers"],
         resources={"requests": memory | {"cpu": "1"}, "limits": memory},
-        worker_command="dask worker --nthreads 1",
+        worker_command="dask worker --nthreads 1 --memory-limit 0",  # or Dask divides the pod's by the host's cores
         scheduler_service_type="ClusterIP",
     )
     if "secret" in settings:

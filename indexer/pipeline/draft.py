@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from indexer.reading.archive import File
-from indexer.store.manifest import DamageError, Manifest, Record, ShardEntry
+from indexer.reading.archive import File, Skipped
+from indexer.store.manifest import DamageError, Manifest, Reading, Record, ShardEntry
 from indexer.store.records import as_committed, read_records, revised
 from indexer.store.shard_folders import find_damage, finished_shard, noted_damage, stored_shards
 from indexer.store.verifying import READING_THREADS
@@ -36,9 +36,15 @@ class Draft:
             if only is None or record.drawing in only:
                 self.drawings[record.drawing] = Held(entry.name, stored_as, record)
 
-    def is_current(self, file: File, ocr: bool) -> bool:
+    def is_current(self, file: File, reading: Reading) -> bool:
         """Say whether a file is known to be as it was read."""
-        return file.drawing in self.drawings and _describes(self.drawings[file.drawing].record, file, ocr)
+        return file.drawing in self.drawings and _describes(self.drawings[file.drawing].record, file, reading)
+
+    def remarks(self, column: str) -> list[Skipped]:
+        """Return the drawings whose records have some text in a column, with that text."""
+        return sorted(
+            Skipped(name, text) for name, held in self.drawings.items() if (text := getattr(held.record, column))
+        )
 
     def by_shard(self) -> dict[str, list[Held]]:
         """Return the drawings of each shard that still has some."""
@@ -55,8 +61,8 @@ class Draft:
         ]
 
 
-def _describes(record: Record, file: File, ocr: bool) -> bool:
-    return (record.size, record.stamp) == file.state and bool(record.stamp) and record.ocr >= ocr
+def _describes(record: Record, file: File, reading: Reading) -> bool:
+    return (record.size, record.stamp) == file.state and bool(record.stamp) and reading.accepts(record)
 
 
 def _records_unless_damaged(index: str, entry: ShardEntry, suspect: bool) -> list[Record] | None:
@@ -80,13 +86,17 @@ def read_draft(index: str, manifest: Manifest) -> Draft:
     return draft
 
 
-def take_up_leftovers(index: str, manifest: Manifest, draft: Draft, files: Iterable[File], ocr: bool) -> list[str]:
+def take_up_leftovers(
+    index: str, manifest: Manifest, draft: Draft, files: Iterable[File], reading: Reading
+) -> list[str]:
     """Use the shards that a stopped job finished, where they hold files as they are now. Return those files."""
-    wanted, taken = {file.drawing: file for file in files if not draft.is_current(file, ocr)}, []
+    wanted, taken = {file.drawing: file for file in files if not draft.is_current(file, reading)}, []
     for name in sorted(stored_shards(index).keys() - {entry.name for entry in manifest.shards} - {*manifest.dropped}):
         entry = finished_shard(index, name)
         written = (entry and _records_unless_damaged(index, entry, suspect=False)) or []
-        useful = {row.drawing for row in written if row.drawing in wanted and _describes(row, wanted[row.drawing], ocr)}
+        useful = {
+            row.drawing for row in written if row.drawing in wanted and _describes(row, wanted[row.drawing], reading)
+        }
         if entry and useful and not find_damage(index, entry):
             draft.add_shard(entry, written, only=useful)
             taken += [wanted.pop(drawing).drawing for drawing in useful]

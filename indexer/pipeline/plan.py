@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from indexer.locations import State, read_steady
 from indexer.pipeline.draft import Draft, Held
 from indexer.reading.archive import File, Listing, Skipped
+from indexer.store.manifest import Reading
 from indexer.store.shard_folders import digest_of
 
 #: Works like `map`, in threads or on a cluster.
@@ -53,15 +54,15 @@ def _out_of_sight(listing: Listing, mounts: Iterable[str]) -> list[Skipped]:
     return listing.skipped + [Skipped(name, reason) for name in lost]
 
 
-def make_plan(listing: Listing, draft: Draft, mounts: Iterable[str], ocr: bool, spread: Spread) -> UpdatePlan:
+def make_plan(listing: Listing, draft: Draft, mounts: Iterable[str], reading: Reading, spread: Spread) -> UpdatePlan:
     """Apply renames and deletions to `draft`, and return what is left to do.
 
     A changed drawing stays as it was until its new pages are written. So does one that cannot be looked at.
     """
     plan, known = UpdatePlan(skipped=_out_of_sight(listing, mounts)), draft.drawings
-    fresh = [file for file in listing.files if not draft.is_current(file, ocr)]
+    fresh = [file for file in listing.files if not draft.is_current(file, reading)]
     digests = _digests(fresh, draft, spread)
-    usable = {name: held.record.digest for name, held in known.items() if held.record.ocr >= ocr}
+    usable = {name: held.record.digest for name, held in known.items() if reading.accepts(held.record)}
     different = []
     for file in fresh:
         if file.drawing in digests and digests[file.drawing] == usable.get(file.drawing):  # only touched

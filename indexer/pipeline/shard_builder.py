@@ -1,5 +1,6 @@
 """What a worker's child process runs: it gathers drawings in its memory, and writes them as a shard."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
@@ -8,13 +9,15 @@ import numpy as np
 from filelock import FileLock
 
 from indexer.errors import DrawingError
-from indexer.extraction import Extract, extract_drawing, extract_page
+from indexer.extraction import Extract, extract_page, extract_readable
 from indexer.locations import cause_of, read_steady
 from indexer.pipeline.draft import Held
+from indexer.pipeline.isolation import FailureError, failure_of, report_step
 from indexer.pipeline.tasks import Written, compiled_marker
 from indexer.reading.archive import File, Skipped
+from indexer.reading.drawings import format_of
 from indexer.reading.page import Page
-from indexer.store.manifest import DamageError, Record, ShardEntry
+from indexer.store.manifest import READER, DamageError, Reading, Record, ShardEntry
 from indexer.store.shard import make_shard
 from indexer.store.shard_files import read_extracts, write_shard
 from indexer.store.shard_folders import digest_of, note_damage
@@ -22,32 +25,45 @@ from indexer.store.shard_folders import digest_of, note_damage
 _gathered: list[tuple[Record, list[Extract]]] = []
 
 
-def compile_kernels() -> None:
-    """Compile the kernels unless that is done. Of the processes that share a cache, one does and the others wait."""
+@functools.cache
+def load_kernels() -> None:
+    """Load or compile the kernels, in no drawing's time. Of the processes that share a new cache, one compiles."""
     marker = compiled_marker()
     with FileLock(marker.with_suffix(".lock")):
         if not marker.exists():
-            grey = np.full((64, 64), 255, np.uint8)
-            grey[10:50, 10:50] = 0
-            make_shard([extract_page("", 1, Page(grey, "px", 1.0, 1.0))])
+            _index_a_square()
             marker.touch()
+    _index_a_square()
 
 
-def gather(file: File, ocr: bool) -> Record | Skipped:
-    """Analyse a drawing for the next shard, or say why not."""
+def _index_a_square() -> None:
+    grey = np.full((64, 64), 255, np.uint8)
+    grey[10:50, 10:50] = 0
+    make_shard([extract_page("", 1, Page(grey, "px", 1.0, 1.0))])
+
+
+def gather(file: File, reading: Reading, given_up: dict[int, str]) -> Record | Skipped:
+    """Analyse a drawing for the next shard, or say why not. `given_up` says why some pages are not to be tried."""
+
+    def start_page(number: int) -> None:
+        if number in given_up:
+            raise DrawingError(given_up[number])
+        report_step(number)
+
     try:
-        content, state = read_steady(file.location)
-        pages = extract_drawing(file.drawing, content, ocr)
+        *held, state = read_steady(file.location)  # so that the reader gets the only reference
+        digest, is_pdf = digest_of(held[0]), format_of(held[0]) == "pdf"
+        ocr, annotations = reading
+        pages, bad_pages, missing = extract_readable(file.drawing, held.pop(), ocr, annotations, start_page)
     except OSError as error:
         return Skipped(file.drawing, cause_of(error))
     except DrawingError as error:
         return Skipped(file.drawing, str(error))
-    except MemoryError:
-        return Skipped(file.drawing, "reading it ran out of memory; try fewer --workers")
     except Exception as error:  # one drawing must not end the night's work
-        return Skipped(file.drawing, f"symspot failed on it ({type(error).__name__}: {error})")
-    parts = sum(len(page.parts.frames) for page in pages)
-    _gathered.append((Record(file.drawing, *state, digest_of(content), ocr, len(pages), parts), pages))
+        raise FailureError(failure_of(error)) from None
+    counts = len(pages), sum(len(page.parts.frames) for page in pages)
+    how = 0 if given_up else READER, annotations if is_pdf else None
+    _gathered.append((Record(file.drawing, *state, digest, ocr, *counts, *how, bad_pages, missing), pages))
     return _gathered[-1][0]
 
 

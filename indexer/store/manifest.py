@@ -12,6 +12,8 @@ from indexer.locations import absolute, cause_of, exists, files_under, is_vacant
 from indexer.reading.archive import Skipped
 
 FORMAT = 1
+#: Raise it when the readers come to see a file otherwise. The next job then reads every drawing again.
+READER = 1
 #: An empty file that says the folder is an index.
 MARKER = "symspot-index"
 
@@ -32,6 +34,21 @@ class Record(NamedTuple):
     ocr: bool
     pages: int
     parts: int
+    reader: int = 0  #: the READER that read it, or 0 if the next job is to read it again
+    annotations: bool | None = None  #: whether mark-ups were read; None for a format that has none
+    bad_pages: str = ""  #: the pages that could not be read, and why
+    missing: str = ""  #: what the others lack
+
+
+class Reading(NamedTuple):
+    """How a job reads drawings."""
+
+    ocr: bool = False
+    annotations: bool = False
+
+    def accepts(self, record: Record) -> bool:
+        """Say whether reading a record's file again would give nothing new."""
+        return record.reader == READER and record.ocr >= self.ocr and record.annotations in (None, self.annotations)
 
 
 @dataclass(frozen=True)
@@ -59,8 +76,11 @@ class Manifest:
     created: str = ""
     archive: str = ""
     ocr: bool = False
+    annotations: bool = False
+    exclude: list[str] = field(default_factory=list)
     shards: list[ShardEntry] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    incomplete: list[Skipped] = field(default_factory=list)  #: drawings, and what their pages lack
     mounts: list[str] = field(default_factory=list)  #: of the archive
     dropped: list[str] = field(default_factory=list)  #: shards that may be removed, and that no later commit may name
 
@@ -98,7 +118,8 @@ def _decode(index: Index, commit: int, content: bytes) -> Manifest:
             )
         if fields.pop("checksum") == _checksum(fields):
             fields["shards"] = [ShardEntry(**row) for row in fields["shards"]]
-            fields["skipped"] = [Skipped(*row) for row in fields["skipped"]]
+            for name in ("skipped", "incomplete"):
+                fields[name] = [Skipped(*row) for row in fields.get(name, ())]
             return Manifest(**fields)
     except (ValueError, KeyError, TypeError):
         pass
@@ -130,8 +151,11 @@ def summarize(manifest: Manifest) -> dict[str, Any]:
     """Return what an index holds, as plain values."""
     totals = ("drawings", "pages", "parts", "representatives", "bytes")
     return {
-        **{name: getattr(manifest, name) for name in ("archive", "created", "commit", "format", "ocr")},
+        **{
+            name: getattr(manifest, name)
+            for name in ("archive", "created", "commit", "format", "ocr", "annotations", "exclude")
+        },
         "shards": len(manifest.shards),
         **{name: sum(getattr(shard, name) for shard in manifest.shards) for name in totals},
-        "skipped": [row._asdict() for row in manifest.skipped],
+        **{name: [row._asdict() for row in getattr(manifest, name)] for name in ("skipped", "incomplete")},
     }

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +14,11 @@ from indexer.errors import DrawingError, ExampleError, UsageError
 from indexer.locations import shown
 from indexer.reading.colours import split_colour
 from indexer.reading.drawings import format_of, open_drawing, read_file
-from indexer.reading.page import Box, Page
+from indexer.reading.page import Box, Page, check_size, pixel_limit
+from retrieval.query.supervision import apart
+
+#: The largest example, or legend. An A0 sheet at 300 dpi has 140 million pixels.
+MOST_EXAMPLE_PIXELS = 150_000_000
 
 
 class Named(NamedTuple):
@@ -22,6 +26,7 @@ class Named(NamedTuple):
 
     name: str
     content: bytes | Page
+    annotations: bool = False  #: whether a PDF's mark-ups are part of it
 
 
 #: A path ("legend.dxf#VALVE" for a block), the bytes of a file, or pixels: (height, width) grey or
@@ -78,10 +83,14 @@ def content_of(path: str | os.PathLike[str]) -> bytes:
         return block_as_drawing(content, named[2])
 
 
-def _picture(content: bytes | Page, number: int | None, box: Box | None) -> Page:
-    if isinstance(content, Page):
-        return content.cut(box)
-    pages, is_dxf = open_drawing(content), format_of(content) == "dxf"
+def with_annotations(source: ExampleSource) -> ExampleSource:
+    """Return an example that is read with its mark-ups, if it is a PDF."""
+    content = content_of(source) if isinstance(source, str | os.PathLike) else source
+    return Named(label_of(source), content, annotations=True) if isinstance(content, bytes) else source
+
+
+def _decode(content: bytes, number: int | None, box: Box | None, annotations: bool) -> Page:
+    pages, is_dxf = open_drawing(content, annotations), format_of(content) == "dxf"
     if number is None and len(pages) > 1 and not is_dxf:  # a DXF's coordinates are its model's, unless one says
         raise ExampleError(f"it has {len(pages)} pages; say which, and the box round the symbol")
     if not 1 <= (number := 1 if number is None else number) <= len(pages):
@@ -94,9 +103,22 @@ def _picture(content: bytes | Page, number: int | None, box: Box | None) -> Page
     return pages.page(number - 1, box)
 
 
+def _picture(content: bytes, number: int | None, box: Box | None, annotations: bool) -> Page:
+    limit = MOST_EXAMPLE_PIXELS, "give a close box round the symbol"
+    with pixel_limit(*limit) if box is None else nullcontext():  # a box may be cut from a larger image
+        page = _decode(content, number, box, annotations)
+        if format_of(content) == "pdf" and np.ptp(page.grey) == 0:  # a symbol that is only a stamp
+            page = _decode(content, number, box, annotations=True)
+    with pixel_limit(*limit):
+        check_size(*page.grey.shape[::-1])
+    return page
+
+
 def read_picture(source: ExampleSource, page: int | None = None, box: Box | None = None) -> Page:
     """Return an example's picture: all of it, or a box, in the file's own units, on one of its pages."""
     given = content_of(source) if isinstance(source, str | os.PathLike) else source
     with blamed_on(source):
-        content = given.content if isinstance(given, Named) else given
-        return _picture(page_of_pixels(content) if isinstance(content, np.ndarray) else content, page, box)
+        content, annotations = (given.content, given.annotations) if isinstance(given, Named) else (given, False)
+        if isinstance(content, bytes):
+            return apart(_picture, content, page, box, annotations)
+        return (page_of_pixels(content) if isinstance(content, np.ndarray) else content).cut(box)

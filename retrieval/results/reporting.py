@@ -98,6 +98,16 @@ def _text_warnings(shards: Sequence[Shard], options: Options, any_wanted: bool) 
     return warnings
 
 
+def _scale_warnings(name: str, scales: Array, units: Array) -> list[str]:
+    """Say which hits the option `scale` dropped, given their scales and their files' units."""
+    return [
+        f"{name}: the scale option leaves out {len(some):,} of its hits, on pages measured in {unit}, with scales from "
+        f"{some.min():.3g} to {some.max():.3g}; a scale is a hit's size in {unit} over the example's in its own unit"
+        for unit in np.unique(units)
+        for some in [scales[units == unit]]
+    ]
+
+
 def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Array], options: Options) -> Hits:
     """Turn each shard's MATCHes into hits: in the files' units, narrowed by the options, best first."""
     matches = np.concatenate(found)
@@ -112,7 +122,11 @@ def collect_hits(example: Example, shards: Sequence[Shard], found: Sequence[Arra
     if options.text is not None:
         allowed &= (wanted := _with_wanted_word(texts, options))
         warnings = warnings + _text_warnings(shards, options, bool(wanted.any()))
-    kept = np.flatnonzero(allowed & (scales >= options.scales[0]) & (scales <= options.scales[1]))
+    sized = (scales >= options.scales[0]) & (scales <= options.scales[1])
+    if (dropped := allowed & ~sized & (scores >= ACCEPTED)).any():
+        units = np.array([source.unit for source in sources])[place_of[dropped]]
+        warnings = warnings + _scale_warnings(example.name, scales[dropped], units)
+    kept = np.flatnonzero(allowed & sized)
     kept = kept[np.argsort(-scores[kept], kind="stable")[: options.top]]
     table = hit_table(
         example.name,

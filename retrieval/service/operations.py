@@ -40,5 +40,9 @@ def search(
     options = options or Options()
     if (page is not None or box is not None) and (isinstance(example, Region) or len(example.erase)):
         raise UsageError("a page or a box cuts an example out of a file; a region or an erased example needs neither")
-    parts = snapshot.each(_search_share, resolve(snapshot, example), page, box, options, under=options.under)
-    return merge_hits(parts, snapshot, options.top)
+    source = resolve(snapshot, example)._replace(annotations=snapshot.manifest.annotations)
+    hits = merge_hits(
+        snapshot.each(_search_share, source, page, box, options, under=options.under), snapshot, options.top
+    )
+    hits.warnings += snapshot.gaps(options.under)
+    return hits

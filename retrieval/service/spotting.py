@@ -4,10 +4,11 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from indexer.arrays import Array
 from indexer.errors import DrawingError, UsageError
-from indexer.extraction import extract_drawing
+from indexer.extraction import extract_readable
 from indexer.reading.archive import Skipped, list_archive
 from indexer.reading.ocr import check_ocr
 from indexer.store.shard import Shard, make_shard
@@ -15,12 +16,21 @@ from indexer.strokes.sheets import Sheets
 from indexer.vocabulary.postings import Postings
 from retrieval.matching.exhaustive import find_exhaustively
 from retrieval.options import Options
+from retrieval.results.gaps import gap_warnings
 from retrieval.results.hits import Hits
 from retrieval.search import find_symbol, symbol_hits
 from retrieval.symbol import Symbol, settle
 
 #: Drawings under way at once, at most. A large sheet takes a gigabyte.
 MOST_THREADS = 4
+
+
+class Spotted(NamedTuple):
+    """The outcome of `spot_examples`."""
+
+    hits: list[Hits]  #: by symbol; their warnings name what was skipped or is missing
+    skipped: list[Skipped]
+    excluded: list[str]
 
 
 def spot_examples(
@@ -30,19 +40,26 @@ def spot_examples(
     exhaustive: bool,
     progress: Callable[[int, int], None],
     ocr: bool = False,
-) -> tuple[list[Hits], list[Skipped]]:
-    """Return the hits of each symbol in a file or folder, and the drawings that could not be read."""
+    annotations: bool = False,
+    exclude: Sequence[str] = (),
+) -> Spotted:
+    """Return the hits of each symbol in a file or folder, and what was not searched."""
     if ocr:
         check_ocr()
-    listing = list_archive(drawings)
+    listing = list_archive(drawings, exclude=exclude)
     if not (chosen := [(name, path) for name, path in listing.drawings if options.covers(name)]):
         raise UsageError(f"no drawing is under {options.under}; give a path within {drawings}")
 
-    def search(drawing: tuple[str, Path]) -> tuple[Shard, list[list[Array]]] | Skipped:
+    skipped, incomplete = list(listing.skipped), list[Skipped]()
+
+    def search(drawing: tuple[str, Path]) -> tuple[Shard, list[list[Array]]] | None:
         try:
-            extracts = extract_drawing(*drawing, ocr)
+            extracts, bad_pages, missing = extract_readable(*drawing, ocr, annotations)
         except DrawingError as error:
-            return Skipped(drawing[0], str(error))
+            skipped.append(Skipped(drawing[0], str(error)))
+            return None
+        skipped.extend([Skipped(drawing[0], bad_pages)] if bad_pages else [])
+        incomplete.extend([Skipped(drawing[0], missing)] if missing else [])
         shard = make_shard(extracts)
         if exhaustive:
             every = [example for symbol in symbols for example in symbol.examples]
@@ -62,13 +79,11 @@ def spot_examples(
         )
         return shard._replace(sheets=sheets, postings=postings), found
 
-    shards, found, skipped = [], [], list(listing.skipped)
+    shards, found = [], []
     threads = ThreadPoolExecutor(min(MOST_THREADS, os.cpu_count() or 1))
     try:
         for done, outcome in enumerate(threads.map(search, chosen), 1):
-            if isinstance(outcome, Skipped):
-                skipped.append(outcome)
-            else:
+            if outcome:
                 shards.append(outcome[0])
                 found.append(outcome[1])
             progress(done, len(chosen))
@@ -76,7 +91,10 @@ def spot_examples(
         threads.shutdown(cancel_futures=True)
     if not shards:
         raise DrawingError(f"{drawings}: no drawing could be read; {skipped[-1].drawing}: {skipped[-1].reason}")
-    return [
+    results = [
         symbol_hits(symbol, shards, matches, options)
         for symbol, matches in zip(symbols, zip(*found, strict=True), strict=True)
-    ], skipped
+    ]
+    for hits in results:
+        hits.warnings += gap_warnings(sorted(skipped), sorted(incomplete), options.under)
+    return Spotted(results, sorted(skipped), listing.excluded)

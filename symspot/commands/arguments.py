@@ -9,7 +9,7 @@ import typer
 
 from indexer.errors import UsageError
 from symspot.formats import Format
-from symspot.terminal import announce_compiling, say
+from symspot.terminal import announce_compiling, counted, say
 
 if TYPE_CHECKING:
     from indexer.reading.archive import Skipped
@@ -45,6 +45,12 @@ Under = Annotated[
 Text = Annotated[
     str | None,
     typer.Option("--text", metavar="PATTERN", help="Only hits with this word; * and ? are wildcards, case is ignored."),
+]
+Exclude = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--exclude", metavar="PATTERN", help="Leave out these names or paths, such as 'old*'; may be repeated."
+    ),
 ]
 Picture = Annotated[
     Path | None, typer.Option("--picture", metavar="FILE", help="Draw the hits as a contact sheet, PNG or JPEG.")
@@ -116,6 +122,11 @@ def start_searching() -> None:
         pa.array([])
     finally:
         sys.meta_path.remove(_WithoutPandas)
+
+
+def say_excluded(paths: Sequence[str]) -> None:
+    if paths:
+        say(f"Excluded {counted(len(paths), 'path')}, such as {paths[0]}.")
 
 
 def finish(skipped: Sequence["Skipped"]) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from symspot import api
-from symspot.commands.arguments import FAILED, Index, IndexOrNode, finish
+from symspot.commands.arguments import FAILED, Exclude, Index, IndexOrNode, finish, say_excluded
 from symspot.terminal import COMPILING, counted, progress_bar, say, visible
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ Form = Annotated[Literal["table", "json"], typer.Option("--format", help="json p
 
 
 def _print_json(report: "Report") -> None:
-    print(json.dumps(asdict(report) | {"skipped": [row._asdict() for row in report.skipped]}))
+    rows = {name: [row._asdict() for row in getattr(report, name)] for name in ("skipped", "incomplete")}
+    print(json.dumps(asdict(report) | rows))
 
 
 def _changes(report: "Report") -> dict[str, list[str]]:
@@ -48,6 +49,13 @@ def index(
             "--ocr/--no-ocr", help="Read the words of scans and of text plotted as strokes. It is remembered."
         ),
     ] = None,
+    annotations: Annotated[
+        bool | None,
+        typer.Option(
+            "--annotations/--no-annotations", help="Read PDF mark-ups as part of the drawing. It is remembered."
+        ),
+    ] = None,
+    exclude: Exclude = None,
     timeout: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="For one drawing; by default 300, and 60 a megabyte.")
     ] = None,
@@ -80,6 +88,8 @@ def index(
             workers=workers,
             cluster=cluster,
             ocr=ocr,
+            annotations=annotations,
+            exclude=exclude or None,
             timeout=timeout,
             dry_run=dry_run,
             progress=progress,
@@ -92,9 +102,13 @@ def index(
                 print(f"{change:8} {visible(name)}")
     counts = ", ".join(f"{len(names):,} {change}" for change, names in _changes(report).items() if names) or "no change"
     counts += f", {len(report.skipped):,} skipped" if report.skipped else ""
+    counts += f", {len(report.incomplete):,} incomplete" if report.incomplete else ""
     others = f" Left out {counted(report.other_files, 'file')} of other kinds." if report.other_files else ""
     ending = f"{'Dry run' if dry_run else 'Done'} in {time.monotonic() - started:.1f} s"
     say(f"{ending}: {counts}. {_content(report)}{others}")
+    say_excluded(report.excluded)
+    for row in report.incomplete:
+        say(f"Not shown in {row.drawing}: {row.reason}")
     finish(report.skipped)
 
 
@@ -127,6 +141,8 @@ def verify(index: Index, form: Form = "table") -> None:
     verdict = api.verify(index)
     for line in [json.dumps(asdict(verdict))] if form == "json" else map(visible, verdict.damage):
         print(line)
+    if verdict.damaged_copies:
+        say(f"Removed {counted(verdict.damaged_copies, 'damaged file')} from the cache; restart any node here.")
     if verdict.damage:
         say(f"Damaged: {counted(len(verdict.damage), 'file')}. Run `symspot index` to rebuild what they held.")
         raise typer.Exit(FAILED)
@@ -155,6 +171,8 @@ def info(index: IndexOrNode, form: Form = "table") -> None:
     if form == "json":
         print(json.dumps(facts))
         return
-    skipped = [("skipped", f"{row['drawing']}: {row['reason']}") for row in facts.pop("skipped")]
-    for name, value in [*facts.items(), *skipped]:
+    gaps = [
+        (kind, f"{row['drawing']}: {row['reason']}") for kind in ("skipped", "incomplete") for row in facts.pop(kind)
+    ]
+    for name, value in [*facts.items(), *gaps]:
         print(f"{name:16} {f'{value:,}' if type(value) is int else visible(str(value))}")

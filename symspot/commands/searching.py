@@ -15,6 +15,7 @@ from symspot.commands.arguments import (
     Cluster,
     Decisions,
     Examples,
+    Exclude,
     Export,
     FormatOption,
     IndexOrNode,
@@ -29,6 +30,7 @@ from symspot.commands.arguments import (
     finish,
     narrowing,
     numbers,
+    say_excluded,
     start_searching,
 )
 from symspot.formats import Format, write_hits
@@ -95,7 +97,7 @@ class _Output:
         )
         start_searching()
 
-    def show(self, results: Sequence["Hits"]) -> None:
+    def show(self, results: Sequence["Hits"], said_later: Sequence[str] = ()) -> None:
         from retrieval.results.exports.files import save_export
         from retrieval.results.picture import write_contact_sheet
 
@@ -108,9 +110,10 @@ class _Output:
             write_contact_sheet(self._picture, results)
         write_hits(chain.from_iterable(results), self._form)
         sys.stdout.flush()
-        for hits in results:
-            for warning in hits.warnings:
+        for warning in dict.fromkeys(warning for hits in results for warning in hits.warnings):
+            if warning not in said_later:
                 say(f"Warning: {warning}")
+        for hits in results:
             say(_summary(hits) + ("" if hits or self._lists_all else "; --near-misses lists doubtful ones"))
             if groups := _groups(hits, self.options["text"]):
                 say(f"{hits.query} by text: {groups}")
@@ -166,6 +169,10 @@ def spot(
         bool, typer.Option("--exhaustive", help="Try all poses: slower, for badly damaged sheets.")
     ] = False,
     ocr: Annotated[bool, typer.Option("--ocr", help="Read the words of scans and of text plotted as strokes.")] = False,
+    annotations: Annotated[
+        bool, typer.Option("--annotations", help="Read PDF mark-ups as part of the drawing.")
+    ] = False,
+    exclude: Exclude = None,
     page: PageOption = None,
     box: BoxOption = None,
     near_misses: NearMisses = False,
@@ -189,14 +196,22 @@ def spot(
       symspot spot faded-scan.tif valve.png --exhaustive
     """
     from retrieval.options import Options
+    from retrieval.query.example_files import with_annotations
+    from retrieval.results.gaps import gap_warnings
     from retrieval.service.spotting import spot_examples
     from retrieval.symbol import load_symbol
 
     narrowed = narrowing(near_misses, top, min_score, scale, angles, under, text)
     output = _Output(form, picture, export, decisions, threshold, narrowed)
     options = Options(**output.options)
-    prepared = [load_symbol(example, page, numbers("--box", box)) for example in examples]
+    prepared = [
+        load_symbol(with_annotations(example) if annotations else example, page, numbers("--box", box))
+        for example in examples
+    ]
     with progress_bar("Searching") as progress:
-        results, skipped = spot_examples(api.local_path(drawings), prepared, options, exhaustive, progress, ocr)
-    output.show(results)
+        results, skipped, excluded = spot_examples(
+            api.local_path(drawings), prepared, options, exhaustive, progress, ocr, annotations, exclude or ()
+        )
+    output.show(results, said_later=gap_warnings(skipped, ()))
+    say_excluded(excluded)
     finish(skipped)

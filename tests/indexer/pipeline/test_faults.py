@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import shutil
 import signal
@@ -9,7 +10,9 @@ import subprocess
 import sys
 import textwrap
 
+import psutil
 import pytest
+from PIL import Image
 
 import symspot
 from indexer.store.manifest import last_commit
@@ -73,6 +76,43 @@ def test_a_stopped_job_keeps_its_finished_work(job, tmp_path, demo, stop):
     report = symspot.build(tmp_path / "archive", tmp_path / "index", workers=1)
     assert (report.read, len(report.added)) == (64 - 32 * finished, 64)
     assert len(drawings_hit(tmp_path / "index", demo.valve)) == 64
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_the_job_alone_leaves_no_child_at_work(job, tmp_path, stop):
+    draw_many(tmp_path / "archive", 1)
+    (tmp_path / "scratch").mkdir()
+    words, environment = job(f"if path.endswith('00.png'): os.mkdir('{tmp_path}/there'); time.sleep(200)")
+    with running(*words, env=environment | {"TMPDIR": str(tmp_path / "scratch")}) as process:
+        wait_until((tmp_path / "there").exists)
+        [child] = psutil.Process(process.pid).children()
+        process.send_signal(stop)
+        assert process.wait(60) == (143 if stop == signal.SIGTERM else -9)
+        wait_until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, 60)
+    assert stop == signal.SIGKILL or os.listdir(tmp_path / "scratch") == []
+
+
+def test_a_page_that_crashes_or_outgrows_the_container_costs_only_itself(job, tmp_path):
+    (tmp_path / "archive").mkdir()
+    first, *others = [Image.new("L", (40, 40), 255)] * 4
+    first.save(tmp_path / "archive" / "set.tif", save_all=True, append_images=others)
+    fault = """
+        module = sys.modules.get('indexer.extraction')
+        if path.endswith('set.tif') and not seen:
+            seen.append(module.extract_page)
+            def extract_page(name, number, page):
+                if number == 2: os.kill(os.getpid(), 11)
+                if number == 3: bytes(3 << 30)
+                return seen[0](name, number, page)
+            module.extract_page = extract_page
+    """
+    container = 2 << 30, 2 << 30  # Dask takes this limit, which Linux does not enforce, for a cgroup's
+    report = json.loads(
+        finish(*job(fault), preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_RSS, container)).stdout
+    )
+    assert report["pages"] == 2
+    assert re.fullmatch("page 2: it crashed .*; page 3: reading it ran out of memory", report["skipped"][0]["reason"])
+    assert symspot.build(tmp_path / "archive", tmp_path / "index", dry_run=True).changed == ["set.tif"]
 
 
 def test_a_full_disk_keeps_the_last_commit(job, tmp_path, demo):
