@@ -4,6 +4,8 @@ import dataclasses
 import hashlib
 import threading
 import time
+import uuid
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
@@ -16,6 +18,7 @@ from indexer.pipeline.clusters import open_cluster
 from indexer.store.cache import open_shards
 from indexer.store.manifest import Manifest, read_manifest
 from indexer.store.shard import Shard
+from retrieval.query.supervision import StoppedError, Supervision, check_wanted, current
 from retrieval.results.pages import Place, Result, live_places
 from retrieval.search import Spread
 from retrieval.snapshot import Snapshot, apply_under
@@ -27,21 +30,35 @@ MOST_SHARES = 8
 
 _open_shares: dict[Any, Sequence[Shard]] = {}
 _opening = threading.Lock()
+_under_way: weakref.WeakValueDictionary[str, Supervision] = weakref.WeakValueDictionary()
 
 
 def _share_of(manifest: Manifest, numbers: Sequence[int]) -> Manifest:
-    return dataclasses.replace(manifest, shards=[manifest.shards[number] for number in numbers], skipped=[])
+    return dataclasses.replace(
+        manifest, shards=[manifest.shards[number] for number in numbers], skipped=[], incomplete=[]
+    )
 
 
 def _on_worker(
-    index: str, share: Manifest, function: Callable[..., Result], args: tuple[Any, ...], under: str | None
+    index: str,
+    share: Manifest,
+    function: Callable[..., Result],
+    args: tuple[Any, ...],
+    under: str | None,
+    request: str | None,
 ) -> list[Result]:
+    work = _under_way.setdefault(request, Supervision()) if request else None
     key = index, share.commit, *(entry.name for entry in share.shards)
     with _opening:
         shards = _open_shares[key] = _open_shares.pop(key, ()) or open_shards(index, share)
         if len(_open_shares) > MOST_SHARES:
             del _open_shares[next(iter(_open_shares))]
-    return apply_under(shards, function, args, under)
+    return work.run(apply_under, shards, function, args, under) if work else apply_under(shards, function, args, under)
+
+
+def _stop(request: str) -> None:
+    if work := _under_way.get(request):
+        work.stop()
 
 
 def _places_of(shards: Sequence[Shard], _: Spread) -> list[dict[Place, int]]:
@@ -125,6 +142,7 @@ def _result_of(future: Future) -> Any:
         except TimeoutError:
             if future.status == "error":  # the task's own
                 raise
+            check_wanted()
             _workers_of(future.client)
 
 
@@ -148,6 +166,7 @@ class ClusterSnapshot(Snapshot):
         self, function: Callable[..., Result], args: tuple[Any, ...], under: str | None
     ) -> list[tuple[list[int], list[Result]]]:
         """Return each share and its result. Dask gives the task of a lost worker to another."""
+        request = uuid.uuid4().hex if current.get() else None
         try:
             client = self._cluster.client()
             workers, (before, shares) = _workers_of(client), self._dealt
@@ -157,7 +176,7 @@ class ClusterSnapshot(Snapshot):
             futures = [
                 client.submit(
                     _on_worker,
-                    *(self._index, _share_of(self.manifest, numbers), function, args, under),
+                    *(self._index, _share_of(self.manifest, numbers), function, args, under, request),
                     workers=[worker],
                     allow_other_workers=True,
                     pure=False,
@@ -165,6 +184,10 @@ class ClusterSnapshot(Snapshot):
                 for worker, numbers in shares.items()
             ]
             return list(zip(shares.values(), map(_result_of, futures), strict=True))
+        except StoppedError:
+            client.cancel(futures)
+            client.run(_stop, request, on_error="ignore")
+            raise
         except (KilledWorker, CancelledError, OSError) as error:
             raise ClusterError(f"the cluster failed ({type(error).__name__}: {error}); check its workers") from None
 

@@ -51,7 +51,8 @@ class Remote:
         self._http.close()
 
     def _post_once(self, name: str, body: bytes) -> httpx.Response:
-        request: dict[str, Any] = {"content": body, "params": {} if self.commit is None else {"commit": self.commit}}
+        params = {"seconds": self._timeout, "commit": self.commit}
+        request: dict[str, Any] = {"content": body, "params": {k: v for k, v in params.items() if v is not None}}
         if not self._http.is_closed:
             return self._http.post(f"api/{name}", **request)
         with httpx.Client(**self._settings) as http:
@@ -66,7 +67,7 @@ class Remote:
                 response = self._post_once(name, body)
                 if response.status_code not in _TRY_AGAIN or not pauses:
                     return response
-            except httpx.ReadTimeout:  # the node is still at work on it, and asking again would add to that
+            except httpx.ReadTimeout:  # asking again would take as long
                 raise NodeError(
                     f"{self._url} gave no answer in {self._timeout:g} s; narrow the search, or give a longer timeout"
                 ) from None

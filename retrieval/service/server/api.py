@@ -6,13 +6,14 @@ import pkgutil
 from collections.abc import Callable
 from concurrent.futures import Executor
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, Query, Request, Response
 from pydantic import ValidationError
 from pydantic.json_schema import models_json_schema
 
 from indexer.errors import UsageError
+from retrieval.query.supervision import Supervision
 from retrieval.results.hit_schema import Origin, to_stream
 from retrieval.results.hits import Hits
 from retrieval.service import server, wire
@@ -24,6 +25,8 @@ Operation = Callable[..., Any]
 
 #: A sender that has vanished holds its place among the requests for this long.
 UPLOAD_SECONDS = 600
+#: Seconds that an operation may take: unless its request says otherwise, and at most.
+USUAL_SECONDS, MOST_SECONDS = 600.0, 3600.0
 
 
 def find_operations() -> list[Operation]:
@@ -48,13 +51,32 @@ def _perform(operation: Operation, snapshot: Snapshot, body: bytes, arrow: bool)
 
 
 def _endpoint(operation: Operation, follower: Follower, threads: Executor) -> Callable[..., Any]:
-    async def endpoint(request: Request, commit: int | None = None) -> Response:
+    async def endpoint(
+        request: Request, commit: int | None = None, seconds: Annotated[float, Query(gt=0)] = USUAL_SECONDS
+    ) -> Response:
         try:
             body = await asyncio.wait_for(request.body(), UPLOAD_SECONDS)
         except TimeoutError:
             return refusal(408, f"the upload took over {UPLOAD_SECONDS} s; cut the symbol out, and send only that")
         arrow = wire.ARROW in request.headers.get("accept", "")
-        return await asyncio.wrap_future(threads.submit(_perform, operation, follower.snapshot(commit), body, arrow))
+        work, seconds = Supervision(), min(seconds, MOST_SECONDS)
+        answer = asyncio.wrap_future(
+            threads.submit(work.run, _perform, operation, follower.snapshot(commit), body, arrow)
+        )
+        gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())  # all that can follow the body
+        try:
+            await asyncio.wait([answer, gone], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+            if answer.done():
+                return answer.result()
+            if gone.done():
+                return refusal(499, "the client left")
+            return refusal(
+                408, f"the node gave no answer in {seconds:g} s; narrow the search, or give a longer timeout"
+            )
+        finally:
+            gone.cancel()
+            answer.cancel()
+            work.stop()
 
     return endpoint
 

@@ -89,6 +89,18 @@ def test_hits_outlive_one_commit_and_a_node_outlives_its_index(demo, growing, mo
         assert len(client.search(demo.valve)) == 4
 
 
+def test_a_node_drops_an_old_commit_in_time_and_follows_an_index_that_is_built_again(demo, growing, monkeypatch):
+    index, _ = growing
+    monkeypatch.setattr(following, "POLL_INTERVAL", 0.05)
+    monkeypatch.setattr(following, "KEPT_SECONDS", 0.1)
+    with node_of(index) as url, symspot.connect(url) as client:
+        shutil.rmtree(index)
+        shutil.copytree(demo.index, index.with_name("again")).rename(index)
+        wait_until(lambda: (client.info()["commit"], client.info()["drawings"]) == (1, 4), 30)
+        symspot.build(demo.archive, index, exclude="plot.png", workers=1)
+        wait_until(lambda: httpx.post(f"{url}/api/info?commit=1").status_code == 410, 30)
+
+
 def test_a_cluster_gives_the_whole_answer_or_an_error(demo, growing, monkeypatch):
     from distributed import Client
 
