@@ -10,7 +10,7 @@ RUN apt-get update \
     && pip install --no-cache-dir '/source[s3]' \
     && rm -r /source /var/lib/apt/lists \
     && useradd --create-home --uid 10001 symspot \
-    && install --directory --owner symspot /cache
+    && install --directory --owner symspot /cache /state
 
 USER 10001
 WORKDIR /home/symspot

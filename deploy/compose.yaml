@@ -36,7 +36,7 @@ services:
 
   worker:
     <<: *symspot
-    command: [dask, worker, "tcp://scheduler:8786", --nthreads, "1", --no-dashboard]
+    command: [dask, worker, "tcp://scheduler:8786", --nthreads, "1", --memory-limit, "0", --no-dashboard]
     environment: *storage
     networks: [cluster, storage]
     scale: 2
@@ -57,6 +57,8 @@ services:
     environment:
       <<: *storage
       SYMSPOT_TOKEN: ${SYMSPOT_TOKEN:?choose a token for the node}
+      SYMSPOT_STATE: /state
+    volumes: ["cache:/cache", "state:/state"]
     ports: ["127.0.0.1:8000:8000"]
     networks: [storage, outside]
     depends_on: [s3]
@@ -70,3 +72,4 @@ networks:
 volumes:
   cache: {}
   objects: {}
+  state: {}

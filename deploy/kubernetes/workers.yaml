@@ -45,7 +45,8 @@ spec:
       containers:
         - name: worker
           image: symspot:0.1.0
-          args: [dask, worker, "tcp://symspot-scheduler:8786", --nthreads, "1", --no-dashboard]
+          # Dask's own limit would be the pod's memory divided by the host's cores.
+          args: [dask, worker, "tcp://symspot-scheduler:8786", --nthreads, "1", --memory-limit, "0", --no-dashboard]
           resources: {requests: {cpu: "1", memory: 2Gi}, limits: {memory: 3Gi}}
           envFrom: [{secretRef: {name: symspot-storage}}]
           securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
