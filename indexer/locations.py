@@ -111,7 +111,13 @@ def list_folder(url: str) -> Folder:
     """Return what is directly in a folder. fsspec's own walk takes one that cannot be listed for empty."""
     folder = Folder({}, [], [])
     with _remote(url) as (system, path):
-        for facts in system.ls(path, detail=True):
+        try:
+            entries = system.ls(path, detail=True)
+        except OSError:
+            if not system.isfile(path):  # SFTP lists only folders
+                raise
+            entries = [system.info(path)]
+        for facts in entries:
             itself = facts["name"].strip("/") == path.strip("/")
             name = "" if itself else facts["name"].rstrip("/").rpartition("/")[2]
             if is_link := facts["type"] == "link" or facts.get("islink"):

@@ -12,6 +12,7 @@ from ezdxf.addons.drawing.backend import Backend
 from ezdxf.addons.drawing.frontend import UniversalFrontend
 from ezdxf.addons.drawing.pipeline import RenderPipeline2d
 from ezdxf.entities import Body, Image, Insert, Underlay
+from ezdxf.fonts.fonts import MonospaceFont
 from ezdxf.lldxf.encoding import decode_dxf_unicode
 from ezdxf.math import Vec2
 
@@ -199,4 +200,6 @@ def draw_layout(layout: Any) -> tuple[list[DxfPath], Words, list[str]]:
     pipeline = _Pipeline(collector)
     frontend = _Frontend(layout.doc, pipeline, settings)
     frontend.draw_layout(layout, filter_func=lambda entity: entity.dxftype() != "VIEWPORT")
+    if pipeline.texts and isinstance(pipeline.text_engine.get_font(pipeline.default_font_face), MonospaceFont):
+        frontend.missing["the shapes of its letters, as the machine that read it has no font"] = None
     return collector.figures, Words(np.concatenate(pipeline.boxes), pipeline.texts), [*frontend.missing]

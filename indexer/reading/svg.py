@@ -1,9 +1,11 @@
 """SVG files, rendered by resvg."""
 
 import copy
+import functools
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.resources import files
 from typing import Any
 
 import cv2
@@ -38,6 +40,14 @@ def _draw(markup: str, **options: Any) -> Array:
     return cv2.cvtColor(
         np.asarray(cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_UNCHANGED)), cv2.COLOR_BGRA2RGBA
     )
+
+
+@functools.cache
+def _spare_font() -> dict[str, Any]:
+    """Return the options that lend resvg ReportLab's font, on a machine where it would silently draw no text."""
+    if _draw(f'<svg xmlns="{NAMESPACE}" width="20" height="20"><text y="16">H</text></svg>').any():
+        return {}
+    return {"font_files": [str(files("reportlab") / "fonts" / "Vera.ttf")], "serif_family": "Bitstream Vera Sans"}
 
 
 def _size(root: Element) -> tuple[float, float]:
@@ -119,5 +129,5 @@ class _Painter:
         return _draw(
             f'<svg xmlns="{NAMESPACE}" width="{right - left}" height="{bottom - top}" preserveAspectRatio="none" '
             f'viewBox="{x0} {y0} {x1 - x0} {y1 - y0}">{self._paper}{self._markup}</svg>',
-            skip_system_fonts=not self._has_text,
+            **(_spare_font() if self._has_text else {"skip_system_fonts": True}),
         )

@@ -1,5 +1,6 @@
 """Work that a node does for a request. It can be stopped, and it decodes what was uploaded in another process."""
 
+import atexit
 import contextlib
 import threading
 from collections.abc import Callable, Iterator
@@ -50,6 +51,12 @@ current: ContextVar[Supervision | None] = ContextVar("supervision", default=None
 
 _places, _lending = threading.Semaphore(DECODERS), threading.Lock()
 _idle: list[Child] = []
+
+
+@atexit.register
+def _stop_idle() -> None:
+    for child in _idle:
+        child.stop()
 
 
 def check_wanted() -> None:

@@ -46,7 +46,7 @@ def test_from_s3_to_s3_on_a_stock_cluster_that_loses_a_worker(s3_server, bucket,
     assert (verdict.damage, verdict.leftovers) == ([], 0)
     with pytest.raises(symspot.StoreError, match="not an index"):
         symspot.build(archive, f"{bucket}/drawings")
-    with pytest.raises(symspot.DrawingError, match="holds no drawings"):
+    with pytest.raises(symspot.DrawingError, match="no such file or folder"):
         symspot.build(f"{bucket}/nothing", f"{bucket}/index")
 
 

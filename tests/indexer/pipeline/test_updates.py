@@ -15,7 +15,7 @@ from indexer.pipeline import plan
 from indexer.pipeline.draft import Draft, Held
 from indexer.pipeline.packing import batches_of
 from indexer.reading.archive import File, Listing, list_archive
-from indexer.store.manifest import Record
+from indexer.store.manifest import READER, Reading, Record
 from tests.archives import draw, draw_many, drawings_hit, hits_in
 
 
@@ -193,10 +193,10 @@ folders = st.dictionaries(st.sampled_from("abcde"), st.sampled_from("WXYZ"))
 
 @given(folders, folders)
 def test_a_plan_gives_each_name_its_content_and_reads_only_new_content(before, after):
-    records = {name: Record(name, 1, "old", content, False, 1, 1) for name, content in before.items()}
+    records = {name: Record(name, 1, "old", content, False, 1, 1, READER) for name, content in before.items()}
     draft = Draft(drawings={name: Held("shard", name, record) for name, record in records.items()})
     files = [File(name, content, State(1, "new")) for name, content in sorted(after.items())]
-    made = plan.make_plan(Listing(files), draft, [], False, lambda _, some: [file.location for file in some])
+    made = plan.make_plan(Listing(files), draft, [], Reading(), lambda _, some: [file.location for file in some])
     result = {name: before[held.stored_as] for name, held in draft.drawings.items()}
     result |= {file.drawing: file.location for file in made.reads}
     result |= {file.drawing: result[original] for file, original in made.copies}

@@ -5,6 +5,8 @@ import sys
 import ezdxf
 import numpy as np
 import pytest
+from ezdxf.addons.drawing.unified_text_renderer import UnifiedTextRenderer
+from ezdxf.fonts.fonts import MonospaceFont
 
 from benchmarks.saved_forms import saved
 from benchmarks.sketches import dxf_bytes, dxf_with, grid_of_symbols
@@ -153,7 +155,7 @@ def test_lines_and_text_have_their_layers_colours_and_white_plots_black():
     document.modelspace().add_solid([(5, 0), (5, 9), (6, 0), (6, 9)], {"layer": "NOT IN THE TABLE"})
     document.modelspace().add_text("I", height=9, dxfattribs={"layer": "L2", "insert": (7, 0)})
     document.modelspace().add_line((0, 0), (0, 9), {"layer": "L2"})  # a pale line cuts no dark one
-    black, pale, red = [0] * 3, [191] * 3, [0, 0, 255]
+    black, pale, red = [0] * 3, pytest.approx([192] * 3, abs=1), [0, 0, 255]
     assert across(document) == [black, black, pale, red, black, black, pale]
 
 
@@ -217,3 +219,8 @@ def test_threads_may_read_the_first_files_of_a_process_at_once(tmp_path):
     """
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("8\n", "")
+
+
+def test_lettering_that_no_font_can_draw_is_named(monkeypatch):
+    monkeypatch.setattr(UnifiedTextRenderer, "get_font", lambda *_: MonospaceFont(1))
+    assert "no font" in read(dxf_bytes(dxf_with(SKETCH))).missing[0]

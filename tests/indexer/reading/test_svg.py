@@ -3,9 +3,11 @@ import gzip
 
 import numpy as np
 import pytest
+import resvg_py
 
 from benchmarks.saved_forms import saved
 from indexer.errors import DrawingError
+from indexer.reading import svg as svg_module
 from tests.pages import ink_box, read, same
 
 BAR = '<rect x="20" y="30" width="40" height="10"/>'
@@ -133,3 +135,13 @@ def test_a_linked_style_sheet_is_named():
         f"<style>@import url('more.css');</style>{BAR}"
     )
     assert read(content).missing == ("the linked file 'pens.css'", "the linked file 'more.css'")
+
+
+def test_text_is_drawn_on_a_machine_without_fonts(monkeypatch):
+    def without_fonts(draw=resvg_py.svg_to_bytes, **options):
+        return draw(**options | {"skip_system_fonts": True})
+
+    monkeypatch.setattr(resvg_py, "svg_to_bytes", without_fonts)
+    monkeypatch.setattr(svg_module, "_spare_font", svg_module._spare_font.__wrapped__)
+    texts = '<text y="30">S1</text><text y="60" font-family="Arial, sans-serif">S2</text>'
+    assert read(svg(texts)).words.texts == ["S1", "S2"]

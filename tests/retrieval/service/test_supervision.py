@@ -15,6 +15,7 @@ from benchmarks.saved_forms import saved
 from retrieval.query import example_files
 from retrieval.query.supervision import apart
 from retrieval.service.server import searching
+from tests.services import dask_scheduler, dask_worker, wait_until
 from tests.serving import node_of
 
 ENDED = queue.SimpleQueue()
@@ -55,6 +56,22 @@ def test_work_stops_when_its_client_leaves_or_its_time_is_up(url, operation):
     assert ENDED.get(timeout=30) == "StoppedError"
     assert httpx.post(f"{url}/api/{operation}?seconds=0.5", timeout=30).status_code == 408
     assert ENDED.get(timeout=30) == "StoppedError"
+
+
+def test_work_stops_on_a_cluster_too(demo, tmp_path, monkeypatch):
+    def nap(shards, spread):
+        try:
+            [*spread(time.sleep, [0.01] * 10**4)]
+        except Exception as error:
+            (tmp_path / type(error).__name__).touch()
+
+    def spread_nap(snapshot) -> None:
+        snapshot.each(nap)
+
+    monkeypatch.setattr(searching, "OPERATIONS", [spread_nap])
+    with dask_scheduler() as address, dask_worker(address), node_of(demo.index, cluster=address) as url:
+        assert httpx.post(f"{url}/api/spread_nap?seconds=1", timeout=30).status_code == 408
+        wait_until((tmp_path / "StoppedError").exists, 30)
 
 
 @pytest.mark.parametrize(("decode", "cause"), [((os._exit, 1), "crashed"), ((bytes, 3 << 30), "ran out of memory")])
