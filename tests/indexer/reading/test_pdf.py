@@ -108,6 +108,7 @@ def test_a_page_that_is_drawn_in_mark_ups_says_so():
 
 
 def test_an_upright_word_that_is_set_in_pieces_is_one_word():
-    pieces = [("A", 20), ("B018", 26.6), ("N", 53), ("V", 60.2)]
+    pieces = [("A", 20), ("B", 26.3), ("018", 32.9), ("N", 53), ("V", 60.2)]
     text = " ".join(f"BT /F 10 Tf 0.0017 1 -1 0.0017 50 {y} Tm ({piece}) Tj ET" for piece, y in pieces)
-    assert page_with(text).words.texts == ["AB018", "NV"]
+    level = "BT /F 10 Tf 60 90 Td (Pumps and valves of the plant) Tj ET"
+    assert page_with(f"{level} {text}").words.texts[6:] == ["AB018", "NV"]
