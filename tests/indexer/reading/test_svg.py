@@ -3,9 +3,11 @@ import gzip
 
 import numpy as np
 import pytest
+import resvg_py
 
 from benchmarks.saved_forms import saved
 from indexer.errors import DrawingError
+from indexer.reading import svg as svg_module
 from tests.pages import ink_box, read, same
 
 BAR = '<rect x="20" y="30" width="40" height="10"/>'
@@ -102,6 +104,7 @@ def test_no_other_file_is_opened(tmp_path):
         f'<filter id="f"><feImage href="{path}"/></filter><rect width="9" height="9" fill="white" filter="url(#f)"/>',
     ):
         assert same(read(svg(BAR + body)), read(svg(BAR)))
+    assert read(svg(BAR + linked)).missing == (f"the linked file '{path}'",)
     with pytest.raises(DrawingError, match=r"in another file.*black\.png"):
         read(svg(linked.replace(str(tmp_path), ".")))
     with pytest.raises(DrawingError, match="Entity 'x'"):
@@ -125,3 +128,20 @@ def test_an_embedded_image_is_drawn():
 def test_endless_nesting_is_refused(body, reason):
     with pytest.raises(DrawingError, match=reason):
         read(svg(body))
+
+
+def test_a_linked_style_sheet_is_named():
+    content = b'<?xml-stylesheet type="text/css" href="pens.css"?>' + svg(
+        f"<style>@import url('more.css');</style>{BAR}"
+    )
+    assert read(content).missing == ("the linked file 'pens.css'", "the linked file 'more.css'")
+
+
+def test_text_is_drawn_on_a_machine_without_fonts(monkeypatch):
+    def without_fonts(draw=resvg_py.svg_to_bytes, **options):
+        return draw(**options | {"skip_system_fonts": True})
+
+    monkeypatch.setattr(resvg_py, "svg_to_bytes", without_fonts)
+    monkeypatch.setattr(svg_module, "_spare_font", svg_module._spare_font.__wrapped__)
+    texts = '<text y="30">S1</text><text y="60" font-family="Arial, sans-serif">S2</text>'
+    assert read(svg(texts)).words.texts == ["S1", "S2"]
