@@ -122,6 +122,8 @@ class Client:
         angles: Sequence[float] | None = None,
         under: str | None = None,
         text: str | None = None,
+        lettering: Sameness = "any",
+        colour: Sameness = "any",
     ) -> Hits:
         """Return every instance of an example, best first, at any angle and size, mirrored or not.
 
@@ -136,9 +138,19 @@ class Client:
             angles: Only these angles, in degrees anticlockwise.
             under: Only this folder or drawing of the archive.
             text: Only hits with this word; * and ? are wildcards, and case is ignored.
+            lettering: With "same", lettering within the symbol must look like the example's.
+            colour: With "same", only hits in the example's colour and tone.
         """
         options = Options(
-            near_misses=near_misses, top=top, min_score=min_score, scale=scale, angles=angles, under=under, text=text
+            near_misses=near_misses,
+            top=top,
+            min_score=min_score,
+            scale=scale,
+            angles=angles,
+            under=under,
+            text=text,
+            lettering=lettering,
+            colour=colour,
         )
         corners = None if box is None else tuple(map(float, box))
         return self.run(operations.search, example=portable(example), page=page, box=corners, options=options)

@@ -12,7 +12,7 @@ from retrieval.snapshot import Snapshot
 from retrieval.symbol import load_symbol
 from retrieval.takeoff.counting import Takeoff
 from retrieval.takeoff.document import TAKEOFF_SUFFIX, Document, KeptSymbol, document_of, new_key, parse_document
-from retrieval.takeoff.legend import LEAVE_OUT_FILE, Legend, legend_of_files
+from retrieval.takeoff.legend import LEAVE_OUT_FILE, Legend, is_hidden, legend_of_files
 from retrieval.takeoff.review import review_of
 from retrieval.takeoff.teaching import learn
 from retrieval.uploads import Region, Upload, resolve
@@ -78,7 +78,7 @@ def add_decisions(
 def add_files(snapshot: Snapshot, document: Document, files: Sequence[Upload], into: str | None = None) -> list[str]:
     """Add the files of a legend, saved take-offs and files of decisions. Return the warnings."""
     contents = {PurePosixPath(file.name): file.content for file in files}
-    paths = sorted(path for path in contents if not any(part.startswith(".") for part in path.parts))
+    paths = sorted(path for path in contents if not is_hidden(path))
     takeoffs = [path for path in paths if path.suffix.lower() == TAKEOFF_SUFFIX]
     reviews = [path for path in paths if path.suffix.lower() == ".json" and path.name != LEAVE_OUT_FILE]
     for path in takeoffs:

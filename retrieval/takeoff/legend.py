@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from indexer.errors import ExampleError, SymspotError, UsageError
 from indexer.locations import cause_of, is_vacant, shown
 from indexer.reading.drawings import SUFFIXES
+from indexer.reading.exclusions import is_excluded
 from indexer.reading.page import Box, Frame, Page, Words
 from indexer.store.shard import words_of
 from retrieval.query.example import load_example
@@ -23,6 +24,7 @@ from retrieval.results.originals import ORIGINALS, digest_of
 from retrieval.results.pages import Pages
 from retrieval.results.rendering import encode_png
 from retrieval.results.saving import save_file
+from retrieval.snapshot import Snapshot
 from retrieval.symbol import SYMBOL_SUFFIX
 from retrieval.takeoff.recurrence import legend_picture
 from retrieval.takeoff.splitting import split_picture
@@ -97,6 +99,11 @@ def _file_name(caption: str) -> str:
     return " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", caption).split())[:LONGEST_NAME].strip(" .")
 
 
+def is_hidden(path: PurePath) -> bool:
+    """Say whether a path within a legend's folder is a hidden one, a thumbnail or in a recycle bin."""
+    return any(part.startswith(".") for part in path.parts) or is_excluded(path.as_posix())
+
+
 def legend_of_files(paths: Sequence[PurePath], read: Callable[[Any], bytes]) -> Legend:
     """Return the legend in some files, each of which names its symbol by its stem."""
     taught = {path.stem for path in paths if path.suffix.lower() == SYMBOL_SUFFIX}
@@ -115,11 +122,7 @@ def legend_of_files(paths: Sequence[PurePath], read: Callable[[Any], bytes]) -> 
 
 
 def _read_folder(folder: Path) -> Legend:
-    files = sorted(
-        path
-        for path in folder.rglob("*")
-        if not path.is_dir() and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+    files = sorted(path for path in folder.rglob("*") if not (path.is_dir() or is_hidden(path.relative_to(folder))))
     if not (legend := legend_of_files(files, content_of)).entries:
         raise ExampleError(f"{folder} holds no picture or saved symbol; put in one file for each symbol")
     return legend
@@ -170,13 +173,14 @@ def _picture_with_words(pages: Pages, region: Region) -> Page:
     return Page(picture.grey, *frame, Words(words.boxes[inside] - [*window[:2]] * 2, texts))
 
 
-def split_legend(pages: Pages, sheet: Upload | Region, page: int | None = None, box: Box | None = None) -> Legend:
+def split_legend(pages: Snapshot, sheet: Upload | Region, page: int | None = None, box: Box | None = None) -> Legend:
     """Split a drawn legend into its examples, named from their captions where the words are known.
 
     `page` and `box` cut it out of an uploaded drawing. The legend is left out wherever the index has it.
     """
     if isinstance(sheet, Upload):
-        picture, page, digest = read_picture(resolve(pages, sheet), page, box), page or 1, digest_of(sheet.content)
+        source = resolve(pages, sheet)._replace(annotations=pages.manifest.annotations)
+        picture, page, digest = read_picture(source, page, box), page or 1, digest_of(sheet.content)
         box = box or (*picture.frame.to_units(np.array([0, 0, *picture.grey.shape[::-1]])).tolist(),)
         drawings = [name for name, indexed in ORIGINALS[pages].digests.items() if indexed == digest]
     elif page is None and box is None:

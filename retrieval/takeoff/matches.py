@@ -11,7 +11,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.store.shard import Shard
 from retrieval.options import Options
-from retrieval.query.example_files import Named
+from retrieval.query.example_files import Named, read_picture
 from retrieval.results.hits import Hits, merge_hits
 from retrieval.results.pages import Pages
 from retrieval.results.zones import Zone, corners_of
@@ -58,17 +58,13 @@ def _match_share(
             by_shard.append([entrant.matches[next(fates) != BEATEN] for entrant in some])
     results = [_worded(symbol, shards, found, own) for (symbol, own), found in zip(asked, won, strict=True)]
     places = sorted({place for hits in results for place in hits.places()}) if legends else []
-    return results, [*chain.from_iterable(spread(partial(_legends_on, Pages(shards), legends), places))]
-
-
-def _legends_on(pages: Pages, legends: list[Zone], place: tuple[str, int]) -> list[Zone]:
-    return [
-        Zone(legend.name, corners_of(box), *place, leave_out=True)
-        for legend in legends
-        for box in find_legend(
-            pages, *place, legend.picture or b"", (*np.min(legend.points, 0), *np.max(legend.points, 0))
-        )
-    ]
+    pages, recurrences = Pages(shards), list[Zone]()
+    for legend in legends:
+        (x0, y0), (x1, y1) = np.min(legend.points, axis=0), np.max(legend.points, axis=0)
+        find = partial(find_legend, pages, read_picture(legend.picture or b"").grey, (x0, y0, x1, y1))
+        for place, boxes in zip(places, spread(find, places), strict=True):
+            recurrences += [Zone(legend.name, corners_of(box), *place, leave_out=True) for box in boxes]
+    return results, recurrences
 
 
 def _legends(document: Document) -> list[Zone]:
@@ -79,7 +75,10 @@ def find_matches(snapshot: Snapshot, document: Document) -> Matches:
     """Search for every symbol of a take-off."""
     if not (examples := document.examples()):
         return Matches({}, [])
-    sources = [document.source_of(snapshot, example) for _, example in examples]
+    sources = [
+        document.source_of(snapshot, example)._replace(annotations=snapshot.manifest.annotations)
+        for _, example in examples
+    ]
     narrowed = Options(near_misses=True, under=document.under, text=document.text)
     symbols = [document.symbols[key] for key, _ in examples]
     options = [replace(narrowed, lettering=symbol.lettering, colour=symbol.colour) for symbol in symbols]

@@ -7,8 +7,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.reading.page import Box
-from retrieval.query.example_files import read_picture
-from retrieval.results.pages import Pages
+from retrieval.results.pages import Pages, Place
 from retrieval.results.rendering import encode_png, render
 
 #: Pixels. A legend's longer side is from once to twice this in the coarse search, and in the fine one.
@@ -45,13 +44,14 @@ def _correlations(
     return np.asarray(cv2.matchTemplate(blurred[0], blurred[1], cv2.TM_CCOEFF_NORMED))
 
 
-def find_legend(pages: Pages, drawing: str, page: int, picture: bytes, box: Box) -> list[Box]:
-    """Return where a page shows a legend, upright, and as large in the file's units as the box that it came from."""
+def find_legend(pages: Pages, legend: Array, box: Box, place: Place) -> list[Box]:
+    """Return where a page shows a legend's picture upright, as large in the file's units as its box."""
+    drawing, page = place
     facts, window = pages.facts(drawing, page), pages.to_pixels(drawing, page, box)[0]
     size, whole = (window[2:] - window[:2]).round(), np.array([facts.width, facts.height])
     if (size > 2 * whole).any() or size.max() < COARSE_SIDE:
         return []
-    legend, coarse, fine = read_picture(picture).grey, _level(window, COARSE_SIDE), _level(window, FINE_SIDE)
+    coarse, fine = _level(window, COARSE_SIDE), _level(window, FINE_SIDE)
     start = -(size // 2) - (1 << coarse)  # the box may reach past the page
     rough = _correlations(pages, drawing, page, np.append(start, whole - start), legend, size, coarse)
     peaks = (rough >= LEAST_COARSE) & (rough == cv2.dilate(rough, np.ones((COARSE_SIDE // 2,) * 2, np.uint8)))

@@ -171,6 +171,7 @@ def review_matches(snapshot: Snapshot, document: Document, matches: Matches) -> 
     for key, found in matches.hits.items():
         reviewer.add(key, found)
     review = reviewer.review
+    review.warnings[:0] = snapshot.gaps(document.under)
     review.stale &= {key for some in review.decided.values() for key in some}
     if review.stale:
         review.warnings.append(

@@ -62,7 +62,7 @@ def _without_rules(ink: Array, letter: float, pen: float) -> Array:
         _, crossings = cv2.connectedComponents(cv2.morphologyEx(rules, cv2.MORPH_OPEN, across))
         both = (runs > 0) & (crossings > 0)
         met = np.bincount(np.unique(np.stack([runs[both], crossings[both]]), axis=1)[0], minlength=count)
-        rules[(met >= RULE_CROSSINGS)[runs]] = 255
+        rules[np.isin(runs, np.flatnonzero(met >= RULE_CROSSINGS))] = 255
     return cv2.subtract(ink, cv2.dilate(rules, np.ones((3, 3), np.uint8)))
 
 
@@ -211,7 +211,7 @@ def split_picture(grey: Array, words: Words) -> list[Piece]:
     boxes = _merge(pieces, PIECE_GAP * letter, grey.shape)
     headings = boxes[[_is_heading(box, pieces) for box in boxes]]
     lines = headings + np.array([-1, 0, 1, 0]) * grey.shape[1]  # a heading's short words are on its line
-    in_heading = _within(boxes, lines, strokes.pen).any(axis=1)
+    in_heading = np.asarray(_within(boxes, lines, strokes.pen).any(axis=1))
     boxes = boxes[
         [not (titled or _is_word(box, pieces, letter)) for box, titled in zip(boxes, in_heading, strict=True)]
     ]

@@ -126,10 +126,13 @@ export function chooseFiles({ multiple = false, folder = false } = {}) {
 
 export const isVisible = (element) => element.getClientRects().length > 0;
 
-/** The files in a dropped file or folder, at any depth, less hidden ones. */
+/** The files in a dropped file or folder, at any depth, less hidden ones, each with its path. */
 async function filesIn(entry) {
   if (entry.name.startsWith(".")) return [];
-  if (entry.isFile) return [await new Promise((resolve, reject) => entry.file(resolve, reject))];
+  if (entry.isFile) {
+    const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+    return [Object.defineProperty(file, "webkitRelativePath", { value: entry.fullPath.slice(1) })];
+  }
   const [reader, files] = [entry.createReader(), []];
   const readSome = () => new Promise((resolve, reject) => reader.readEntries(resolve, reject));
   for (let some; (some = await readSome()).length;) files.push(...(await Promise.all(some.map(filesIn))).flat());

@@ -172,7 +172,7 @@ export class Sheet {
   marked() {
     const { takeoff, workspace } = this;
     const isAsked = (item) => this.nearMisses.checked && (workspace.chosen ?? item.symbol) === item.symbol;
-    const matters = (item) => takeoff.passes(item) || takeoff.verdict(item) !== null || item === workspace.selected;
+    const matters = (item) => takeoff.passes(item) || takeoff.counts(item) || item === workspace.selected;
     return takeoff.standing().filter((item) => this.isOpen(item) && (matters(item) || isAsked(item)));
   }
 

@@ -1,14 +1,20 @@
 """The routes of the take-offs that a node keeps."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Path, Response
+import fastapi
+from fastapi import APIRouter, Depends, Path, Response
 
+from retrieval.query import supervision
 from retrieval.results.decisions import Decision
 from retrieval.results.exports.files import Form, export_files
 from retrieval.service import wire
+from retrieval.service.errors import NodeError
+from retrieval.service.server.api import USUAL_SECONDS
 from retrieval.service.server.following import Follower
 from retrieval.service.server.searching import preview
 from retrieval.snapshot import Snapshot
@@ -207,9 +213,28 @@ def _reading_routes(router: APIRouter, follower: Follower, store: Store) -> None
         return Files(files=export_files(result.hits, export.form, result.zones, result.export_warnings()))
 
 
+async def _supervise(request: fastapi.Request) -> AsyncIterator[None]:
+    """Have a request's uploads decoded apart, and stop its work when the client leaves or its time is up."""
+    supervision.current.set(work := supervision.Supervision())
+    await request.body()
+
+    async def watch() -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(request.receive(), USUAL_SECONDS)  # only the end can follow the body
+        work.stop()
+
+    watching = asyncio.create_task(watch())
+    try:
+        yield
+    except supervision.StoppedError:
+        raise NodeError(f"the node gave up after {USUAL_SECONDS:g} s; count fewer symbols or drawings") from None
+    finally:
+        watching.cancel()
+
+
 def takeoff_routes(follower: Follower, store: Store) -> APIRouter:
     """Return the routes under /takeoffs."""
-    router = APIRouter(prefix="/takeoffs")
+    router = APIRouter(prefix="/takeoffs", dependencies=[Depends(_supervise)])
     _reading_routes(router, follower, store)
     _editing_routes(router, follower, store)
     return router

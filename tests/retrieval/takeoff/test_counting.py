@@ -98,6 +98,7 @@ def test_a_legend_is_left_out_wherever_it_recurs_whatever_its_file_is_called(pla
     (archive / "4.svg").write_text(
         f'{head.replace("1500", "1800")}><g transform="translate(237.4 11)">{body}</g></svg>'
     )
+    (archive / "5.png").write_bytes(plans.valve.read_bytes()[:90])
     symspot.build(archive, tmp_path / "index", workers=1)
     with symspot.connect(tmp_path / "index") as client:
         client.split_legend(shutil.copy(archive / "1.svg", tmp_path / "copy.svg"), box=plans.legend_box).save(
@@ -106,7 +107,8 @@ def test_a_legend_is_left_out_wherever_it_recurs_whatever_its_file_is_called(pla
         counted = client.count(tmp_path / "key")
     pumps = {row["drawing"]: row["count"] for row in counted.rows() if row["symbol"] == "pump"}
     assert pumps == {f"{number}.svg": plans.counts[f"{(number - 1) % 3 + 1}.svg", "pump"] for number in (1, 2, 3, 4)}
-    assert counted.warnings == ["the legend recurs, and is left out, on 4.svg page 1"]
+    assert "5.png" in counted.warnings[0]
+    assert counted.warnings[1:] == ["the legend recurs, and is left out, on 4.svg page 1"]
 
 
 def test_regions_are_left_out_on_one_page_or_on_all(plans):
@@ -142,6 +144,7 @@ def test_examples_of_one_name_are_one_symbol_and_other_files_are_named(plans, tm
     folder = shutil.copytree(plans.legend, tmp_path / "legend")
     (folder / "more").mkdir()
     (folder / "lamp.png").rename(folder / "more" / "diode.PNG")
+    shutil.copytree(plans.legend, folder / "@eaDir")
     (folder / "notes.txt").write_text("rev. B")
     (folder / "._valve.png").write_bytes(b"\0\5\26\7")
     counted = plans.client.count(folder, leave_out=plans.leave_out)

@@ -1,6 +1,7 @@
 """The take-offs that a node keeps, through its routes."""
 
 import base64
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,9 @@ import numpy as np
 import pytest
 
 import symspot
+from retrieval.query.supervision import check_wanted
 from retrieval.results.hit_table import hit_table
+from retrieval.service.server import takeoffs
 from retrieval.takeoff import matches
 from retrieval.takeoff.piles import make_piles
 from tests.serving import node_of
@@ -115,6 +118,18 @@ def test_each_symbol_is_searched_with_its_own_settings_and_only_when_they_change
     editor.set(["symbols", valve, "name"], "tap", "valve")
     editor.decide(item, False)
     assert (editor.send("count")["unplaced"], asked) == ([], [])
+
+
+def test_a_count_is_stopped_when_its_time_is_up(plans, editor, monkeypatch):
+    def endless(*_):
+        while True:
+            check_wanted()
+            time.sleep(0.01)
+
+    editor.set(["symbols", editor.add(plans.valve), "colour"], "same", "any")
+    monkeypatch.setattr(matches, "find_symbol", endless)
+    monkeypatch.setattr(takeoffs, "USUAL_SECONDS", 0.2)
+    assert "gave up after 0.2 s" in editor.send("count", 400)["message"]
 
 
 def test_a_mark_keeps_its_place_from_a_symbol_that_is_added_later(plans, editor):
