@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,8 +32,19 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class _Row(Decision):
+    """A hit as `search` prints it is a decision too."""
+
+    score: Any = None
+    angle: Any = None
+    scale: Any = None
+    mirrored: Any = None
+    text: Any = None
+
+
+@dataclass(frozen=True)
 class _DecisionFile:
-    decisions: list[Decision]
+    decisions: list[_Row]
     threshold: float | None = None
 
 
@@ -79,8 +91,11 @@ def unplaced_warnings(name: str, decisions: Iterable[Decision]) -> list[str]:
 
 def parse_decisions(name: str, content: bytes) -> tuple[list[Decision], float | None]:
     """Return the decisions and the threshold in a file's content."""
-    saved = checked(parse_json(name, content), _DecisionFile, f"{name} is not a file of decisions")
-    return saved.decisions, saved.threshold
+    refusal = f"{name} is not a file of decisions"
+    saved = checked(parse_json(content, refusal), _DecisionFile, refusal)
+    return [
+        Decision(row.drawing, row.page, row.box, row.accepted, row.query) for row in saved.decisions
+    ], saved.threshold
 
 
 def read_decisions(path: str | os.PathLike[str]) -> tuple[list[Decision], float | None]:

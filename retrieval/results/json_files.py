@@ -19,14 +19,14 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
         raise UsageError(f"{path}: {cause_of(error)}") from None
 
 
-def parse_json(name: str, content: bytes) -> Any:
-    """Return the plain values in a file."""
+def parse_json(content: bytes, refusal: str) -> Any:
+    """Return the plain values in a file. The error starts with `refusal`."""
     try:
         return json.loads(content)
     except json.JSONDecodeError as error:
-        raise UsageError(f"{name}, line {error.lineno}, column {error.colno}: this is not JSON ({error.msg})") from None
+        raise UsageError(f"{refusal}: at line {error.lineno}, column {error.colno}, {error.msg.lower()}") from None
     except (ValueError, RecursionError):
-        raise UsageError(f"{name} is not JSON") from None
+        raise UsageError(f"{refusal}: it is not JSON") from None
 
 
 def checked(values: Any, kind: type[Kind], refusal: str) -> Kind:

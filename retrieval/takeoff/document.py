@@ -168,7 +168,7 @@ class _File(Record):
 
 def parse_document(name: str, content: bytes) -> Document:
     """Read a `.takeoff` file."""
-    fields = parse_json(name, content)
+    fields = parse_json(content, f"{name} is not a take-off")
     if not isinstance(fields, dict) or fields.get("format") != FORMAT:
         raise UsageError(f"{name} is JSON, but no take-off; give a file from the page or from `symspot count --save`")
     if fields.get("version") != VERSION:

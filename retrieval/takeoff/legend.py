@@ -111,7 +111,8 @@ def legend_of_files(paths: Sequence[PurePath], read: Callable[[Any], bytes]) -> 
     for path in paths:
         name = shown(path)
         if path.name == LEAVE_OUT_FILE:
-            legend.leave_out += checked(parse_json(name, read(path)), list[Area], f"{name} is not a list of regions")
+            refusal = f"{name} is not a list of regions"
+            legend.leave_out += checked(parse_json(read(path), refusal), list[Area], refusal)
         elif path.suffix.lower() not in (*SUFFIXES, SYMBOL_SUFFIX):
             legend.warnings.append(f"{name} is no picture or saved symbol, and is not counted")
         elif path.stem in taught and path.suffix.lower() != SYMBOL_SUFFIX:

@@ -81,6 +81,7 @@ def _by_name(symbol: KeptSymbol, warning: str) -> str:
 class _Reviewer:
     def __init__(self, snapshot: Snapshot, document: Document, matches: Matches) -> None:
         self._snapshot, self._document, self.review = snapshot, document, Review()
+        self._found = matches.hits
         self._options = Options(under=document.under, text=document.text)
         stamped = any(one.digest for one in document.decisions.values()) or any(
             zone.digest for zone in document.zones.values()
@@ -126,7 +127,7 @@ class _Reviewer:
         review, symbol, own = self.review, self._document.symbols[key], self._by_symbol[key]
         hits, numbers = found.named(symbol.name).decide([*own.values()], symbol.threshold)
         decided: list[str | None] = [None] * len(hits)
-        marks, unplaced = [], []
+        marks, unplaced = list[str](), list[str]()
         for (name, decision), number in zip(own.items(), numbers, strict=True):
             if number is not None:
                 decided[number] = name
@@ -135,6 +136,9 @@ class _Reviewer:
             else:
                 unplaced.append(name)
         hits.warnings = [_by_name(symbol, warning) for warning in hits.warnings]
+        for rival in self._found.values() if unplaced else ():  # a rejection has had its way if a rival has the place
+            taken = find_decided(rival.places(), rival.boxes(), [own[name] for name in unplaced])
+            unplaced = [name for name, at in zip(unplaced, taken, strict=True) if at is None or own[name].accepted]
         review.marks.update(marks)
         review.unplaced += unplaced
         hits.warnings += unplaced_warnings(symbol.name, (own[name] for name in unplaced))

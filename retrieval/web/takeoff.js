@@ -6,6 +6,8 @@ import { busy, complain, node, readInfo, request } from "./frame.js";
 const INTERVAL = 1500;
 /** No answer, or a proxy's or a busy node's. */
 const PASSING_FAULTS = [0, 502, 503, 504];
+/** An upload that is too large may look like a lost connection, and must not hold up later edits for ever. */
+const ADD_ATTEMPTS = 4;
 const NO_TALLY = {
   items: [],
   colours: {},
@@ -70,7 +72,12 @@ export class Takeoff {
   send(route, fields = {}) {
     complain();
     return new Promise((resolve) => {
-      this.pending.push({ route, body: { id: newId(), editor, ...fields }, resolve });
+      this.pending.push({
+        route,
+        body: { id: newId(), editor, ...fields },
+        resolve,
+        attempts: route === "add" ? ADD_ATTEMPTS : Infinity,
+      });
       this.adopt();
       this.onChange();
       if (!unsaved.has(this)) this.flush();
@@ -80,11 +87,12 @@ export class Takeoff {
   async flush() {
     unsaved.add(this);
     while (this.pending.length) {
-      const [{ route, body, resolve }] = this.pending;
+      const [sent] = this.pending;
+      const { route, body, resolve } = sent;
       const outcome = await this.ask(`/${route}`, body).catch((error) => error);
       const isRefused = outcome instanceof Error;
       const passes = PASSING_FAULTS.includes(outcome.status) || (outcome.status === 500 && route === "edit");
-      this.trouble = isRefused && passes ? outcome.message : null;
+      this.trouble = isRefused && passes && --sent.attempts > 0 ? outcome.message : null;
       if (this.trouble) {
         this.onChange();
         await pause();

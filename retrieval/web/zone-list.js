@@ -3,7 +3,7 @@
 import { bind, keyedList, options } from "./fields.js";
 import { button, el, pageName } from "./frame.js";
 
-const USES = { count: "count by", leave: "leave out", everywhere: "leave out on all pages" };
+const USES = { count: "count by", leave: "leave out here", everywhere: "leave out on all" };
 
 function zoneRow({ takeoff, sheet }, id) {
   const path = ["zones", id];

@@ -24,7 +24,7 @@ class Editor:
         self.url = f"{url}/takeoffs/{self.takeoff}"
 
     def send(self, route, status=200, **fields):
-        body = {"id": uuid.uuid4().hex, "editor": self.name} | fields
+        body = fields if route == "export" else {"id": uuid.uuid4().hex, "editor": self.name} | fields
         answer = httpx.post(f"{self.url}/{route}", json=body, timeout=120, trust_env=False)
         assert answer.status_code == status, answer.text
         return answer.json()
@@ -141,6 +141,20 @@ def test_a_mark_keeps_its_place_from_a_symbol_that_is_added_later(plans, editor)
     assert [item["decision"] for item in tally["items"] if item["mark"]] == ["m"]
     assert tally["unplaced"] == ["lost"]
     assert sum(item["symbol"] == key and item["score"] >= 0.75 for item in tally["items"]) == plans.totals["pump"]
+
+
+def test_a_saved_take_off_opens_with_its_review_and_a_rival_settles_a_rejection(plans, editor, tmp_path):
+    pump = next(one for one in plans.truth if one.name == "pump")
+    stray = {"symbol": editor.add(plans.valve), "drawing": pump.drawing, "page": 1, "box": [*pump.box], "decision": "x"}
+    editor.decide(stray, False)
+    editor.decide(first := editor.send("count")["items"][0], False)
+    (tmp_path / "a.takeoff").write_bytes(base64.urlsafe_b64decode(editor.send("export", form=".takeoff")["files"][""]))
+    (other := Editor(plans.url)).add(tmp_path / "a.takeoff")
+    tally, decisions = other.send("count"), other.document()["decisions"]
+    assert [item["box"] for item in tally["items"] if item["decision"] in decisions] == [first["box"]]
+    assert len(tally["unplaced"]) == 1
+    other.add(plans.legend / "pump.png")
+    assert other.send("count")["warnings"] == []
 
 
 def test_piles_hold_one_kind_each_however_it_is_turned(plans):
