@@ -25,8 +25,9 @@ lint: .venv/development
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
-# An S3 server, and Compose to check deploy/. Tests that lack a program are skipped, and say which.
+# An S3 server, Compose to check deploy/, and the driver of Firefox.
+# Tests that lack a program are skipped, and say which.
 $(TOOLS):
 	@if command -v micromamba >/dev/null; then \
-	    micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge minio-server docker-compose; \
-	else echo "There is no micromamba to install minio and docker-compose with; using those on PATH, if any."; fi
+	    micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge minio-server docker-compose geckodriver; \
+	else echo "There is no micromamba to install minio, docker-compose and geckodriver with; using those on PATH, if any."; fi

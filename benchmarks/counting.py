@@ -14,7 +14,17 @@ from pathlib import Path
 import numpy as np
 
 import symspot
-from benchmarks.labelled import LEAST_OVERLAP, Truth, examples_of, overlaps, read_truth, true_boxes
+from benchmarks.labelled import (
+    LEAST_OVERLAP,
+    Truth,
+    examples_of,
+    lettering_of_classes,
+    overlaps,
+    read_truth,
+    true_boxes,
+)
+from retrieval.options import Sameness
+from retrieval.takeoff.counting import count
 
 #: Intersection over union at which a hit is on an instance of its twin, whose leads are of another length.
 TWIN_OVERLAP = 0.3
@@ -50,6 +60,14 @@ def count_error(truth: Truth, results: Iterable[symspot.Hits]) -> tuple[int, int
     return (counts - true).total() + (true - counts).total(), true.total()
 
 
+def _counted(client: symspot.Client, legend: list[Path], lettering: dict[str, Sameness]) -> list[symspot.Hits]:
+    """Count as a take-off does in which each symbol has its own setting."""
+    document = client.count(legend).document
+    for symbol in document.symbols.values():
+        symbol.lettering = lettering[symbol.name]
+    return client.run(count, legend=document).hits
+
+
 def main() -> None:
     """Run the benchmark."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
@@ -58,6 +76,7 @@ def main() -> None:
     parser.add_argument("--halves", action="store_true")
     arguments = parser.parse_args()
     truth, examples, rng = read_truth(arguments.set), examples_of(arguments.set), np.random.default_rng(0)
+    lettering = lettering_of_classes(arguments.set)
     families = sorted({family_of(path.stem) for path in examples})
     halves = [rng.permutation(families)[: len(families) // 2] for _ in range(4 * arguments.halves)]
     legends = {
@@ -65,11 +84,11 @@ def main() -> None:
         "half": [[one for one in examples if family_of(one.stem) in half] for half in halves],
     }
     with symspot.connect(arguments.index) as client:
-        searched = {path: client.search(path) for path in examples}
+        searched = {path: client.search(path, lettering=lettering[path.stem]) for path in examples}
         for title, some in filter(lambda item: item[1], legends.items()):
             ways = {
                 "separate searches": [[searched[path] for path in legend] for legend in some],
-                "count": [client.count(legend).hits for legend in some],
+                "count": [_counted(client, legend, lettering) for legend in some],
             }
             sums = {way: np.sum([count_error(truth, one) for one in results], axis=0) for way, results in ways.items()}
             print(f"{title}:", ", ".join(f"{way} {error / total:.1%}" for way, (error, total) in sums.items()))

@@ -14,27 +14,25 @@ import numpy as np
 from benchmarks.labelled import LEAST_OVERLAP, drawings_of, examples_of, overlaps
 from indexer.extraction import extract_drawing
 from indexer.store.shard import make_shard
-from retrieval.matching.exhaustive import find_exhaustively
-from retrieval.matching.verification import boxes_of
+from retrieval.matching.pose import boxes_of
 from retrieval.options import ACCEPTED, Options
 from retrieval.query.example import Example, load_example
-from retrieval.search import find_matches
+from retrieval.search import find_exhaustively, find_places
 
 
 def compare(path: Path, examples: list[Example]) -> list[float]:
-    """Return a sheet's hits through the index, exhaustively and both ways; then CPU seconds alone and shared."""
-    extracts = extract_drawing(path.name, path)
-    shard, started = make_shard(extracts), time.thread_time()
-    find_exhaustively([examples[len(examples) // 2]], extracts, shard.sheets, ACCEPTED)
-    one = time.thread_time() - started
-    exhaustive = find_exhaustively(examples, extracts, shard.sheets, ACCEPTED)
-    everything = time.thread_time() - started - one
-    indexed = [find_matches(example, shard, Options()) for example in examples]
-    both = sum(
-        (overlaps(boxes_of(a), boxes_of(b))[0] >= LEAST_OVERLAP).any(axis=1).sum()
-        for a, b in zip(indexed, exhaustive, strict=True)
-    )
-    return [sum(map(len, indexed)), sum(map(len, exhaustive)), both, one, everything / len(examples)]
+    """Return a sheet's hits through the index, exhaustively and both ways; then the median CPU seconds."""
+    extracts, counts, seconds = extract_drawing(path.name, path), np.zeros(3), []
+    shard = make_shard(extracts)
+    for example in examples:
+        started = time.thread_time()
+        exhaustive = find_exhaustively(example, shard, Options(), extracts)
+        seconds.append(time.thread_time() - started)
+        one, other = (
+            boxes_of(some[some["score"] >= ACCEPTED]) for some in (find_places(example, shard, Options()), exhaustive)
+        )
+        counts += len(one), len(other), (overlaps(one, other)[0] >= LEAST_OVERLAP).any(axis=1).sum()
+    return [*counts, float(np.median(seconds))]
 
 
 def main(folder: Path, every: int) -> None:
@@ -48,8 +46,7 @@ def main(folder: Path, every: int) -> None:
     print(
         f"the index has {both / exhaustive:.1%} of the exhaustive hits, which have {both / indexed:.1%} of the index's"
     )
-    alone, shared = np.median(rows[:, 3:], axis=0)
-    print(f"CPU seconds a sheet, median: {alone:.2f} for one example alone, {shared:.2f} each for all at once")
+    print(f"CPU seconds for a sheet and an example, median: {np.median(rows[:, 3]):.2f}")
 
 
 if __name__ == "__main__":

@@ -20,8 +20,8 @@ from indexer.reading.page import Frame
 from indexer.store.shard import Shard, make_shard
 from retrieval.options import Options
 from retrieval.query.example import Example, load_example
-from retrieval.results.reporting import collect_hits
-from retrieval.search import find_matches
+from retrieval.search import answer
+from retrieval.symbol import Symbol
 
 FOLDERS = {"png": "drawings", "pdf": "pdf", "svg": "svg", "dxf": "dxf"}
 #: The PNGs' resolution, and the pixels of margin round an example that is cut from a sheet.
@@ -41,7 +41,7 @@ def search(examples: dict[str, Example], sheets: Iterable[tuple[str, Shard, Fram
     found = {}
     for stem, shard, frame in sheets:
         for name, example in examples.items():
-            hits = collect_hits(example, [shard], [find_matches(example, shard, Options())], Options())
+            hits = answer(Symbol.of(example), [shard], Options())
             found[name, stem] = frame.to_pixels(np.array([hit.box for hit in hits]).reshape(-1, 4))
     return found
 

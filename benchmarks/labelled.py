@@ -1,18 +1,26 @@
 """Labelled sets: `drawings/`, `queries/` with one example a class, and `truth.json` in COCO form."""
 
 import json
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from indexer.arrays import Array
 from indexer.extraction import extract_drawing
+from indexer.reading.drawings import open_drawing
+from indexer.reading.page import Page
 from indexer.store.shard import Shard, make_shard
+from retrieval.options import Sameness
 
 #: A hit is right at this intersection over union, and on a look-alike at this share of its own area.
 LEAST_OVERLAP = 0.5
+#: A box holds an instance if it covers this share of it, and has at most this many times its area.
+HELD_SHARE, LOOSEST_BOX = 0.7, 3.0
+#: A careless box has a margin of up to this share of the size.
+WIDEST_MARGIN = 0.15
 WRONG, ALIKE = -1, -2
 
 Box = Sequence[float]
@@ -31,6 +39,12 @@ def read_truth(folder: Path) -> Truth:
         entry = classes[label["category_id"]], (x, y, x + width, y + height), bool(label.get("iscrowd"))
         truth[stems[label["image_id"]]].append(entry)
     return truth
+
+
+def lettering_of_classes(folder: Path) -> dict[str, Sameness]:
+    """Return the value of the option `lettering` that each class is searched for with."""
+    categories = json.loads((folder / "truth.json").read_text())["categories"]
+    return defaultdict(lambda: "any", {one["name"]: one["lettering"] for one in categories if "lettering" in one})
 
 
 def write_truth(folder: Path, truth: Truth) -> None:
@@ -81,6 +95,15 @@ def true_boxes(truth: Truth, drawing: str, name: str, alike: bool = False) -> Ar
     ).reshape(-1, 4)
 
 
+def snapped(boxes: Array, instances: Array) -> Array:
+    """Replace each box by the instance that it holds, if any. A wide margin leaves longer leads in a hit's box."""
+    if not len(boxes) or not len(instances):
+        return boxes
+    (agreement, of_hit), of_instance = overlaps(boxes, instances), overlaps(instances, boxes)[1].T
+    held = (of_instance >= HELD_SHARE) & (of_hit * LOOSEST_BOX >= of_instance)
+    return np.where(held.any(axis=1, keepdims=True), instances[(agreement * held).argmax(axis=1)], boxes)
+
+
 def label_boxes(truth: Truth, name: str, drawings: Sequence[str], pages: Array, boxes: Array) -> tuple[Array, Array]:
     """Return for each box the number of the instance that it is on, or WRONG or ALIKE; and each instance's page."""
     labels = np.full(len(boxes), WRONG)
@@ -91,7 +114,7 @@ def label_boxes(truth: Truth, name: str, drawings: Sequence[str], pages: Array, 
             here[(overlaps(boxes[here], true_boxes(truth, drawing, name, alike=True))[1] >= LEAST_OVERLAP).any(axis=1)]
         ] = ALIKE
         if len(instances):
-            agreement = overlaps(boxes[here], instances)[0]
+            agreement = overlaps(snapped(boxes[here], instances), instances)[0]
             right = agreement.max(axis=1) >= LEAST_OVERLAP
             labels[here[right]] = len(homes) + agreement.argmax(axis=1)[right]
         homes += [page] * len(instances)
@@ -112,3 +135,24 @@ def measure(right: Array, accepted: Array, instances: int) -> dict[str, float]:
 def load_shard(folder: Path, most: int | None = None) -> Shard:
     """Index a set's drawings in memory, or the first of them."""
     return make_shard([page for path in drawings_of(folder)[:most] for page in extract_drawing(path.name, path)])
+
+
+def careless_box(box: Box | Array, rng: np.random.Generator) -> tuple[float, float, float, float]:
+    """Return a box as a person would draw it round a symbol: each side 2 pixels to 15% of its size away."""
+    margins = 2 + rng.uniform(0, WIDEST_MARGIN * max(box[2] - box[0], box[3] - box[1]), 4)
+    x0, y0, x1, y1 = np.rint(box + margins * [-1, -1, 1, 1]).clip(0).tolist()
+    return x0, y0, x1, y1
+
+
+def careless_examples(
+    paths: Sequence[Path], truth: Truth, count: int, rng: np.random.Generator
+) -> Iterator[tuple[str, Page]]:
+    """Yield up to `count` instances of each class on some drawings, each in a careless box, with the class."""
+    instances = [(name, path, box) for path in paths for name, box, alike in truth[path.stem] if not alike]
+    chosen, counts = defaultdict[Path, list[Any]](list), Counter[str]()
+    for name, path, box in (instances[k] for k in rng.permutation(len(instances))):
+        counts[name] += 1
+        chosen[path] += [(name, careless_box(box, rng))] * (counts[name] <= count)
+    for path, boxes in chosen.items():
+        page = open_drawing(path).page(0) if boxes else None
+        yield from ((name, page.cut(box)) for name, box in boxes if page)

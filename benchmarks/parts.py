@@ -1,85 +1,46 @@
 """Are the parts few enough to index, and do they still reach every symbol?
 
-    python -m benchmarks.parts SET
+    python -m benchmarks.parts SET...
 
-An instance is reached if some candidate proposes a pose whose box overlaps its own as a hit's must. The table
-gives that for all parts and for each family alone.
+An instance is reached if a candidate's pose settles on it. The examples are the set's own, and four instances of each
+class in careless boxes. The work is that of the median example, for each million pixels of the drawings.
 """
 
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.labelled import examples_of, label_boxes, load_shard, read_truth
-from indexer.arrays import Array
-from indexer.parts.frames import FACE, FAMILIES, ISLAND, SPAN
-from indexer.store.shard import Shard
+from indexer.parts.frames import CORNER
 from indexer.vocabulary.postings import kinds_of
 from retrieval.lookup.candidates import find_candidates
 from retrieval.lookup.weighing import weigh_probes
-from retrieval.matching.evidence import EVIDENCE
-from retrieval.matching.verification import propose, score_proposals
-from retrieval.query.example import Example, load_example
-
-CHOICES = {"all parts": (SPAN, FACE, ISLAND), "open parts": (SPAN,), "closed regions": (FACE,), "islands": (ISLAND,)}
+from retrieval.matching.pose import propose
+from retrieval.matching.scoring import fit_poses
+from training.searches import labelled_searches
 
 
-def posed_boxes(example: Example, proposals: Array) -> Array:
-    """Return the (n, 4) boxes of proposed poses."""
-    u, v = example.model.outline.T
-    x, y = (
-        proposals[axis][:, None] + proposals[axis + "u"][:, None] * u + proposals[axis + "v"][:, None] * v
-        for axis in "xy"
-    )
-    return np.column_stack([x.min(axis=1), y.min(axis=1), x.max(axis=1), y.max(axis=1)])
-
-
-def measure(folder: Path, shard: Shard, examples: dict[str, Example], families: tuple[int, ...]) -> str:
+def measure(folder: Path) -> str:
     """Return a row of the table."""
-    postings, truth, pages = shard.postings, read_truth(folder), len(shard.sources)
-    kinds = kinds_of(postings)
-    chosen = np.isin(FAMILIES[kinds], families)
-    reached = instances = 0
-    rows = []
-    for name, example in examples.items():
-        candidates, read = find_candidates(
-            weigh_probes(example.probes, example.model), shard.postings, shard.sheets.pages
-        )
-        proposals = propose(candidates[chosen[candidates["posting"]]], example.probes.frames, postings.frames)
-        labels, homes = label_boxes(
-            truth,
-            name,
-            [source.drawing for source in shard.sources],
-            proposals["page"],
-            posed_boxes(example, proposals),
-        )
-        scored = score_proposals(example.model, shard.sheets, proposals, example.smallest, 1.0, np.empty(0, EVIDENCE))
-        reached, instances = reached + len(np.unique(labels[labels >= 0])), instances + len(homes)
-        without = np.setdiff1d(np.arange(pages), homes)
-        on_those = np.isin(scored["page"], homes).sum()
-        rows.append(
-            [
-                read / pages,
-                len(proposals) / pages,
-                on_those / len(homes) if len(homes) else np.nan,
-                (len(scored) - on_those) / len(without) if len(without) else np.nan,
-            ]
-        )
-    read_a_page, proposed, an_instance, elsewhere = np.nanmedian(rows, axis=0)
-    compared = f"{read_a_page:.0f}" if chosen.all() else ""
-    work = f"{compared} | {proposed:.0f} | {an_instance:.1f} | {elsewhere:.1f}"
-    return f"{chosen.sum() / pages:.0f} | {reached / instances:.1%} | {work} |"
-
-
-def main(folder: Path) -> None:
-    """Run the benchmark. Work is that of the median example."""
-    shard, examples = load_shard(folder), {path.stem: load_example(path) for path in examples_of(folder)}
-    print("| | parts a page | reached | blocks compared | candidates | scored an instance | scored elsewhere |")
-    print("|---" * 7 + "|")
-    for title, families in CHOICES.items():
-        print(f"| {title} | {measure(folder, shard, examples, families)}")
+    reached, work = defaultdict[str, list[np.ndarray]](list), []
+    for search in labelled_searches(folder, sys.maxsize):
+        example, postings, sheets = search.example, search.shard.postings, search.shard.sheets
+        candidates = find_candidates(weigh_probes(example), postings, sheets.pages)[0]
+        corner, shares = kinds_of(postings)[candidates["posting"]] == CORNER, []
+        for chosen in (candidates[~corner], candidates[corner], candidates):
+            poses = fit_poses(example, sheets, propose(chosen, example.probes.frames, postings.frames))
+            shares.append(np.isin(np.arange(search.instances), search.label(poses.matches)).sum())
+        reached[search.name] += [np.divide(shares, search.instances)] if search.instances else []
+        area = (sheets.pages["width"] / 1e6 * sheets.pages["height"]).sum()
+        work.append(np.array([len(postings.frames), len(candidates), len(poses.matches)]) / area)
+    means = np.mean([np.mean(rows, axis=0) for rows in reached.values() if rows], axis=0)
+    cells = [folder.name, *(f"{share:.1%}" for share in means), *(f"{one:,.0f}" for one in np.median(work, axis=0))]
+    return f"| {' | '.join(cells)} |"
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    print("| set | reached by strokes | by corners | by both | parts | candidates | settled poses |")
+    print("|---" * 7 + "|")
+    for name in sys.argv[1:]:
+        print(measure(Path(name)), flush=True)

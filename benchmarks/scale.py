@@ -30,6 +30,7 @@ from benchmarks.template_matching import HINTS, read_grey
 from indexer.store.cache import open_index
 from retrieval.options import Options
 from retrieval.search import answer
+from retrieval.symbol import load_symbol
 
 #: Decoding is timed on this many PNG sheets. The share of the large archive that arrives in one night.
 DECODED, NIGHTLY_SHARE = 100, 0.01
@@ -101,7 +102,7 @@ def _plot(index: Path, curves: dict[str, tuple[Path, int | None]], path: Path) -
     counts = np.unique(np.geomspace(1, len(shards), 7).round().astype(int))
     pages = np.cumsum([(shard.sheets.pages["width"] * shard.sheets.pages["height"]).sum() for shard in shards])
     for label, (example, top) in curves.items():
-        seconds = [cpu_seconds(partial(answer, example, None, None, shards[:n], Options(top=top))) for n in counts]
+        seconds = [cpu_seconds(partial(answer, load_symbol(example), shards[:n], Options(top=top))) for n in counts]
         axes.loglog(pages[counts - 1] / A4_PIXELS, np.multiply(seconds, 1e3), "o-", label=label)
     axes.set(xlabel="A4 pages", ylabel="CPU time of a search, ms")
     axes.grid(alpha=0.3)

@@ -35,6 +35,7 @@ HINTS = {
     "schematics": Hints(0.5, (1.0, 1.0), 90, True),
     "schematics-scan": Hints(0.75, (2 / 3, 2 / 3), 90, True),
     "pid": Hints(1.0, (0.82, 1.22), 90, True),
+    "real": Hints(1.0, (1.0, 1.0), 90, True),
 }
 
 

@@ -18,10 +18,10 @@ from indexer.arrays import Array
 from indexer.parts.frames import FACE, FAMILIES
 from indexer.store.shard import Shard
 from indexer.vocabulary.postings import kinds_of
-from retrieval.matching.verification import boxes_of
-from retrieval.options import Options
+from retrieval.matching.pose import boxes_of
+from retrieval.options import ACCEPTED, Options
 from retrieval.query.example import Example, load_example
-from retrieval.search import find_matches
+from retrieval.search import find_places
 
 #: A region is repeated if a part's square overlaps its own by this much, and a symbol is covered from this share.
 REPEATED, COVERED = 0.75, 0.75
@@ -36,8 +36,8 @@ def reference_regions(example: Example) -> Array:
     """Return centre and radius of each face of the example's largest sketch, and of its images under the symmetries."""
     frames = example.probes.frames
     faces = frames[(frames["kind"] == FACE) & (frames["sketch"] == frames["sketch"].max())]
-    centres = (example.model.symmetries @ [faces["x"], faces["y"]]).transpose(0, 2, 1).reshape(-1, 2)
-    regions = np.column_stack([centres, np.tile(np.hypot(faces["ux"], faces["uy"]), len(example.model.symmetries))])
+    centres = (example.template.symmetries @ [faces["x"], faces["y"]]).transpose(0, 2, 1).reshape(-1, 2)
+    regions = np.column_stack([centres, np.tile(np.hypot(faces["ux"], faces["uy"]), len(example.template.symmetries))])
     return regions[~np.triu(overlaps(squares(*regions.T), squares(*regions.T))[0] >= REPEATED, 1).any(axis=0)]
 
 
@@ -82,7 +82,8 @@ def main(folder: Path) -> None:
     members: dict[int, Counter[str]] = defaultdict(Counter)
     for path in examples_of(folder):
         example = load_example(path)
-        matches = find_matches(example, shard, Options())
+        matches = find_places(example, shard, Options())
+        matches = matches[matches["score"] >= ACCEPTED]
         labels, homes = label_boxes(truth, path.stem, drawings, matches["page"], boxes_of(matches))
         if not len(homes):
             continue

@@ -17,8 +17,8 @@ from indexer.extraction import extract_drawing
 from indexer.store.shard import make_shard
 from retrieval.options import Options
 from retrieval.query.example import load_example
-from retrieval.results.reporting import collect_hits
-from retrieval.search import find_matches
+from retrieval.search import answer
+from retrieval.symbol import Symbol
 
 
 def main() -> None:
@@ -38,7 +38,7 @@ def main() -> None:
         labels = [label for label in coco["annotations"] if label["image_id"] == image["id"]]
         references = {label.get("ref") for label in labels}
         for example in examples:
-            hits = collect_hits(example, [shard], [find_matches(example, shard, Options())], Options())
+            hits = answer(Symbol.of(example), [shard], Options())
             boxes = shard.sources[0].to_pixels(np.array([hit.box for hit in hits]).reshape(-1, 4))
             for label in labels:
                 if label["category_id"] == classes[Path(example.name).stem] and not label["iscrowd"]:

@@ -13,6 +13,7 @@ from indexer.reading.page import Drawing, Frame, Page, Words
 from indexer.strokes.bands import by_bands
 from indexer.strokes.ink import dark_on_light, find_ink
 from indexer.strokes.sheet import Sheet, make_sheet
+from indexer.strokes.tone import find_tone
 from indexer.strokes.vectorize import vectorize
 
 
@@ -49,10 +50,12 @@ class Extract(NamedTuple):
 
 def extract_page(drawing: str, number: int, page: Page) -> Extract:
     """Find a page's ink, strokes and parts."""
-    source, words, pixels = Source(drawing, number, *page.frame), page.words, [page.grey]
+    source, words, pixels = Source(drawing, number, *page.frame), page.words, [dark_on_light(page.grey)]
+    tone = find_tone(pixels[0], page.colour)
     del page  # Each step is given the only reference to its input, so that a huge page is freed along the way.
-    strokes = vectorize(by_bands(find_ink, dark_on_light(pixels.pop())))
-    return Extract(source, make_sheet(strokes), strokes.segments, find_parts(strokes), words)
+    strokes = vectorize(by_bands(find_ink, pixels.pop()))
+    sheet = make_sheet(strokes, tone)
+    return Extract(source, sheet, strokes.segments, find_parts(strokes, sheet), words)
 
 
 class Extracted(NamedTuple):

@@ -13,6 +13,8 @@ from indexer.reading.words import plain_text
 
 #: The least score of an accepted hit, and of a near miss.
 ACCEPTED, NEAR_MISS = 0.75, 0.3
+#: The score of a place that the user accepted, and the most that any other has. A rejected one gets NEAR_MISS.
+CONFIRMED, BEST_UNDECIDED = 1.0, 0.9999
 #: A hit's angle counts as one of `angles` within this many degrees; scans are a little skew.
 ANGLE_SLACK = 5.0
 #: A single `scale` stands for this factor either way.

@@ -67,6 +67,11 @@ class Snapshot(Pages):
             raise UsageError(f"no drawing of the index is under {under}; {cause}")
         return parts
 
+    def check(self, *options: Options) -> None:
+        """Refuse options that this index cannot honour."""
+        if self.manifest.format == 1 and any(one.colour == "same" for one in options):
+            raise UsageError("this index is of format 1, which holds no colour; `symspot index` brings it up to date")
+
     def gaps(self, under: str | None = None) -> list[str]:
         """Return the warnings that every answer about the drawings under a path must carry."""
         return gap_warnings(self.manifest.skipped, self.manifest.incomplete, under)

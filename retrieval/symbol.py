@@ -2,30 +2,30 @@
 
 import json
 import os
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.errors import ExampleError, UsageError
+from indexer.errors import UsageError
 from indexer.reading.page import Box
 from indexer.store.shard import Shard
 from indexer.strokes.sheets import Sheets
-from retrieval.matching.correction import Correction, corrected_scores, suits
-from retrieval.matching.features import features_of
-from retrieval.matching.suppression import find_rivals, take_places
-from retrieval.matching.verification import boxes_of
-from retrieval.options import NEAR_MISS, Options
+from retrieval.matching.colour import coloured_alike
+from retrieval.matching.correction import Correction, corrected_scores, make_correction
+from retrieval.matching.lettering import lettered_alike
+from retrieval.matching.pose import boxes_of
+from retrieval.matching.rivals import enter, winners
+from retrieval.options import ACCEPTED, BEST_UNDECIDED, CONFIRMED, NEAR_MISS, Options
 from retrieval.query.example import Example, load_example
 from retrieval.query.example_files import ExampleSource, Named, blamed_on, content_of, label_of
 from retrieval.results.decisions import Decision, find_decided
 
 SYMBOL_SUFFIX = ".symbol"
-#: The score of a place that the user accepted, and the most that a correction gives. A rejected one gets NEAR_MISS.
-CONFIRMED, BEST_LEARNED = 1.0, 0.999
+#: Hits fall into kinds by lettering if the network is this sure of some that theirs is not the example's.
+SURELY_OTHER_LETTERING = -2.0
 
 
 class Symbol(NamedTuple):
@@ -35,15 +35,17 @@ class Symbol(NamedTuple):
     examples: list[Example]
     corrections: list[Correction | None]  #: by example
     decisions: Sequence[Decision] = ()
+    unlike: Sequence[Example] = ()  #: counter-examples
+
+    @classmethod
+    def of(cls, example: Example) -> "Symbol":
+        """Return a plain example as a symbol."""
+        return cls(example.name, [example], [None])
 
     @property
     def warnings(self) -> list[str]:
         """What is wrong with the examples."""
         return [*dict.fromkeys(warning for example in self.examples for warning in example.warnings)]
-
-    def needs(self, options: Options) -> Options:
-        """Return the options to find matches with: what was taught may accept any near miss."""
-        return replace(options, near_misses=True, min_score=None) if self.decisions else options
 
 
 def is_saved_symbol(content: object) -> bool:
@@ -59,7 +61,7 @@ def load_symbol(source: ExampleSource, page: int | None = None, box: Box | None 
         source = Named(label_of(source), content_of(source))
     content, name = source.content if isinstance(source, Named) else source, Path(label_of(source)).name
     if not (isinstance(content, bytes) and is_saved_symbol(content)):
-        return Symbol(name, [load_example(source, page, box)], [None])
+        return Symbol.of(load_example(source, page, box))
     if page is not None or box is not None:
         raise UsageError(f"{label_of(source)} is a saved symbol, which has no pages to cut a box from")
     from retrieval.results.symbol_file import read_symbol_file
@@ -67,21 +69,29 @@ def load_symbol(source: ExampleSource, page: int | None = None, box: Box | None 
     with blamed_on(source):
         saved = read_symbol_file(content)
         pictures = [shown.picture() for shown in saved.examples]
+        cases = [[case.case(saved.decisions) for case in shown.cases] for shown in saved.examples]
     examples = [load_example(Named(label_of(source), picture)) for picture in pictures]
-    corrections = [shown.model.correction() if shown.model else None for shown in saved.examples]
-    if not all(
-        correction is None or suits(correction, example)
-        for correction, example in zip(corrections, examples, strict=True)
-    ):
-        raise ExampleError(f"{label_of(source)}: its model does not suit its example; run `symspot learn` on it again")
+    corrections = [
+        make_correction(example, some) if some else None for example, some in zip(examples, cases, strict=True)
+    ]
+    if saved.outdated:
+        examples[0].warnings.append(
+            f"{name}: it is of version 1, so its decisions hold only at their own places; run `symspot learn` on it, "
+            "with the index that they were made on"
+        )
     return Symbol(name, examples, corrections, saved.decisions)
+
+
+def load_examples(sources: Sequence[ExampleSource]) -> list[Example]:
+    """Return all the examples of some pictures and saved symbols."""
+    return [example for source in sources for example in load_symbol(source).examples]
 
 
 def judge(symbol: Symbol, which: int, sheets: Sheets, matches: Array) -> Array:
     """Return the scores of the MATCHes of one of a symbol's examples, after its correction if it has one."""
     if (correction := symbol.corrections[which]) is None:
         return matches["score"]
-    return np.minimum(corrected_scores(correction, features_of(symbol.examples[which], sheets, matches)), BEST_LEARNED)
+    return np.minimum(corrected_scores(symbol.examples[which], correction, sheets, matches), BEST_UNDECIDED)
 
 
 def decided_matches(shard: Shard, matches: Array, decisions: Sequence[Decision]) -> list[int | None]:
@@ -98,21 +108,56 @@ def decided_matches(shard: Shard, matches: Array, decisions: Sequence[Decision])
     return [None if at is None else rows[at] for at in find_decided(places, np.concatenate(boxes), decisions)]
 
 
-def settle(symbol: Symbol, shard: Shard, found: Sequence[Array], floor: float) -> list[Array]:
-    """Apply what was taught to each example's MATCHes. Keep those from a score up, one a place over all examples."""
-    kept = []
-    for which, matches in enumerate(found):
-        if symbol.decisions:
-            matches = matches.copy()
-            # What was a near miss stays one, so that the user can still find it and accept it.
-            matches["score"] = np.maximum(judge(symbol, which, shard.sheets, matches), NEAR_MISS)
-            for decision, row in zip(symbol.decisions, decided_matches(shard, matches, symbol.decisions), strict=True):
-                if row is not None:
-                    matches["score"][row] = CONFIRMED if decision.accepted else NEAR_MISS
-        kept.append(matches[matches["score"] >= floor])
-    if len(kept) == 1:
+def _as_asked(symbol: Symbol, which: int, shard: Shard, matches: Array, options: Options) -> Array:
+    """Return the MATCHes of one example from the least score up, after the options and all that was taught."""
+    example, found = symbol.examples[which], matches["score"] >= NEAR_MISS
+    if symbol.decisions:
+        # What was a near miss stays one, so that the user can still find it and accept it.
+        matches["score"] = np.maximum(judge(symbol, which, shard.sheets, matches), NEAR_MISS * found)
+    asked = np.flatnonzero(matches["score"] >= options.floor)
+    if options.lettering == "same":
+        matches["score"][asked] = np.minimum(
+            matches["score"][asked], lettered_alike(example, shard.sheets, matches[asked])
+        )
+    if options.colour == "same":
+        matches["score"][asked] *= coloured_alike(example, shard.sheets, matches[asked])
+    for decision, row in zip(
+        symbol.decisions, decided_matches(shard, matches, symbol.decisions) if symbol.decisions else (), strict=True
+    ):
+        if row is not None:
+            matches["score"][row] = CONFIRMED if decision.accepted else NEAR_MISS
+    return matches[matches["score"] >= options.floor]
+
+
+def settle(symbol: Symbol, shard: Shard, find: Callable[[Example], Array], options: Options) -> list[Array]:
+    """Return the MATCHes of each example, one a place over all of them. `find` gives an example's scored places."""
+    kept = [_as_asked(symbol, which, shard, find(example), options) for which, example in enumerate(symbol.examples)]
+    if len(kept) == 1 and not symbol.unlike:
         return kept
-    owners, matches = np.repeat(np.arange(len(kept)), [*map(len, kept)]), np.concatenate(kept)
-    rivals = find_rivals([example.model for example in symbol.examples], owners, matches)
-    won, _ = take_places(rivals, np.argsort(-matches["score"], kind="stable"))
-    return [matches[won & (owners == which)] for which in range(len(kept))]
+    counter = [
+        (example, matches[matches["score"] >= NEAR_MISS]) for example in symbol.unlike for matches in [find(example)]
+    ]
+    entrants = [
+        enter(example, shard.sheets, matches)
+        for example, matches in [*zip(symbol.examples, kept, strict=True), *counter]
+    ]
+    return [matches[won] for matches, won in zip(kept, winners(entrants), strict=False)]
+
+
+def kinds_of_hits(
+    symbol: Symbol, shards: Sequence[Shard], found: Sequence[Sequence[Array]], options: Options
+) -> list[str]:
+    """Say if the accepted MATCHes, by shard and then by example, differ in what an option could tell apart."""
+    lettered, colours_differ = set[bool](), False
+    for shard, by_example in zip(shards, found, strict=True):
+        for example, matches in zip(symbol.examples, by_example, strict=True):
+            accepted = matches[matches["score"] >= ACCEPTED]
+            lettered.update(np.unique(accepted["lettered_alike"] > SURELY_OTHER_LETTERING).tolist())
+            if len(accepted) > 1 and not colours_differ:  # on one page, as a whole scan may be pale
+                alike, pages = coloured_alike(example, shard.sheets, accepted), accepted["page"]
+                colours_differ = bool(np.isin(pages[alike], pages[~alike]).any())
+    return [
+        f"{symbol.name}: only some of the hits have its {name}; set {name} to same (--{name} same) to keep just those"
+        for name, differ in (("lettering", len(lettered) == 2), ("colour", colours_differ))
+        if differ and getattr(options, name) == "any"
+    ]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from retrieval.recognition.library import Library
     from retrieval.results.hits import Hits
     from retrieval.service.client import Client
+    from retrieval.uploads import Upload
 
 Location = str | os.PathLike[str]
 
@@ -120,7 +121,7 @@ def open_library(folder: Location, *, progress: Callable[[int, int], None] = _qu
 
 def spot(
     drawings: Location,
-    example: ExampleSource,
+    example: ExampleSource | Upload,
     *,
     page: int | None = None,
     box: Box | None = None,
@@ -128,6 +129,7 @@ def spot(
     ocr: bool = False,
     annotations: bool = False,
     exclude: str | Sequence[str] = (),
+    unlike: ExampleSource | list[ExampleSource] | tuple[ExampleSource, ...] = (),
     **options: Any,
 ) -> Hits:
     """Search a drawing or a folder of them without an index. The hits are those that an index gives.
@@ -137,11 +139,17 @@ def spot(
     `ocr`, `annotations` and `exclude` are as in `build`. What cannot be read is named in the result's `warnings`.
     """
     from retrieval.options import Options
-    from retrieval.query.example_files import with_annotations
+    from retrieval.query.example_files import Named, listed, with_annotations
     from retrieval.service.spotting import spot_examples
-    from retrieval.symbol import load_symbol
+    from retrieval.symbol import load_examples, load_symbol
+    from retrieval.uploads import Upload
 
-    symbol = load_symbol(with_annotations(example) if annotations else example, page, box)
+    shown, *counter = (
+        Named(one.name, one.content) if isinstance(one, Upload) else one for one in (example, *listed(unlike))
+    )
+    symbol = load_symbol(with_annotations(shown) if annotations else shown, page, box)._replace(
+        unlike=load_examples(counter)
+    )
     return spot_examples(
         local_path(drawings), [symbol], Options(**options), exhaustive, _quietly, ocr, annotations, _patterns(exclude)
     ).hits[0]

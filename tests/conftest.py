@@ -64,10 +64,14 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     drawn = draw_archive(folder / "archive", folder / "examples")
     report = symspot.build(folder / "archive", folder / "index", workers=2)
+    valve = folder / "examples" / "valve.png"
+    with symspot.connect(folder / "index") as client:
+        client.learn(valve, reject=client.search(valve)[-1:]).save(folder / "valve.symbol")
     return SimpleNamespace(
         archive=folder / "archive",
         index=folder / "index",
-        valve=folder / "examples" / "valve.png",
+        valve=valve,
+        doubted=folder / "valve.symbol",  # the valve, with one near miss
         drawn=drawn,
         report=report,
     )

@@ -4,24 +4,21 @@ import numpy as np
 
 from benchmarks.labelled import overlaps
 from indexer.extraction import extract_page
-from indexer.reading.page import Page
 from indexer.store.shard import make_shard
 from retrieval.options import Options
-from retrieval.query.example import load_example
-from retrieval.results.reporting import collect_hits
-from retrieval.search import find_matches
+from retrieval.query.example_files import read_picture
+from retrieval.search import answer
+from retrieval.symbol import load_examples, load_symbol
 from symspot.demo.canvas import Canvas, posed
 
 
 def shard_of(*pages):
-    return make_shard(
-        [extract_page("page", number, Page(grey, "px", 1.0, 1.0)) for number, grey in enumerate(pages, 1)]
-    )
+    return make_shard([extract_page("page", number, read_picture(pixels)) for number, pixels in enumerate(pages, 1)])
 
 
-def search(page, example, box=None, **options):
-    shard, prepared, options = shard_of(page), load_example(example, box=box), Options(**options)
-    return collect_hits(prepared, [shard], [find_matches(prepared, shard, options)], options)
+def search(page, example, box=None, unlike=(), **options):
+    symbol = load_symbol(example, box=box)._replace(unlike=load_examples(unlike))
+    return answer(symbol, [shard_of(page)], Options(**options))
 
 
 def page_with(symbol, size=70, pen=2.5, **pose):

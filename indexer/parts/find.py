@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.arrays import Array
+from indexer.parts.corners import find_corners
 from indexer.parts.frames import FRAME
 from indexer.parts.open_parts import find_open_parts
 from indexer.parts.regions import find_regions
 from indexer.parts.signature import page_signatures
+from indexer.strokes.sheet import Sheet
 from indexer.strokes.vectorize import Strokes
 
 
@@ -31,8 +33,13 @@ def find_frames(strokes: Strokes, for_example: bool) -> Array:
         room = count
 
 
-def find_parts(strokes: Strokes) -> Parts:
+def with_corners(parts: Parts, sheet: Sheet) -> Parts:
+    """Add a page's corner parts to those of its strokes."""
+    return Parts(*map(np.concatenate, zip(parts, find_corners(sheet), strict=True)))
+
+
+def find_parts(strokes: Strokes, sheet: Sheet) -> Parts:
     """Return the parts of a page."""
     frames = find_frames(strokes, for_example=False)
-    height, width = strokes.ink.shape
-    return Parts(frames, page_signatures(frames, strokes.segments, strokes.components, width, height))
+    signatures = page_signatures(frames, strokes.segments, strokes.components, sheet.width, sheet.height)
+    return with_corners(Parts(frames, signatures), sheet)

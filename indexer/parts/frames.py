@@ -10,11 +10,11 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.compiled import inlined
 
-#: Open parts have a frame from one key point to another. The others take theirs from their moments.
-SPAN, PIECE, CHORD, FORK, FACE, RING, ISLAND = range(7)
-KIND_NAMES = ("span", "piece", "chord", "fork", "face", "ring", "island")
+#: Open parts have a frame from one key point to another. Closed ones take theirs from their moments.
+SPAN, PIECE, CHORD, FORK, FACE, RING, ISLAND, CORNER = range(8)
+KIND_NAMES = ("span", "piece", "chord", "fork", "face", "ring", "island", "corner")
 #: Parts of one family can stand for each other: a junction more or less turns a span into a piece.
-FAMILIES = np.array([SPAN, SPAN, SPAN, SPAN, FACE, FACE, ISLAND])
+FAMILIES = np.array([SPAN, SPAN, SPAN, SPAN, FACE, FACE, ISLAND, CORNER])
 
 FRAME = np.dtype([("x", "f4"), ("y", "f4"), ("ux", "f4"), ("uy", "f4"), ("component", "i4"), ("kind", "i4")])
 

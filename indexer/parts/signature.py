@@ -1,6 +1,6 @@
 """A part's signature: which directions of stroke occur in which cells around its frame.
 
-There are 64 cells in rings and 8 directions, so a signature is eight 64-bit words. A page marks every cell
+There are 64 cells in rings and 4 directions, so a signature is four 64-bit words. A page marks every cell
 and direction that a stroke comes near; an example only those it lies in. Clutter can only add bits, so the
 example is there if its bits are contained in the page's, whatever else is drawn.
 """

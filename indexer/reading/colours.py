@@ -13,7 +13,7 @@ import numpy as np
 from indexer.arrays import Array
 
 #: Pixels that are held in colour at once.
-BAND_PIXELS = 32_000_000
+BAND_PIXELS = 16_000_000
 #: Grey levels between a pixel's channels. With less everywhere, a picture is grey, or ink on tinted paper.
 LEAST_COLOUR = 64
 #: Pixels. A coloured mark narrower than this is ink. A wider one, such as a highlighter's, is as dark as it looks.

@@ -13,7 +13,16 @@ from datetime import UTC, datetime
 
 from indexer.errors import StoreError
 from indexer.locations import cause_of, create, exists, files_under, is_url, is_vacant, remove, shown, write
-from indexer.store.manifest import MARKER, DamageError, Manifest, encode, last_commit, manifest_location, read_manifest
+from indexer.store.manifest import (
+    FORMAT,
+    MARKER,
+    DamageError,
+    Manifest,
+    encode,
+    last_commit,
+    manifest_location,
+    read_manifest,
+)
 from indexer.store.shard_folders import clear_damage, shard_location, stored_shards
 
 #: Commits whose manifests are kept, so that a job that is about to commit finds its number taken.
@@ -63,7 +72,7 @@ def commit(index: str, manifest: Manifest) -> Manifest:
     named, stored = {entry.name for entry in manifest.shards}, stored_shards(index)
     dropped = sorted(stored.keys() - named)
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    following = replace(manifest, commit=manifest.commit + 1, created=now, dropped=dropped)
+    following = replace(manifest, format=FORMAT, commit=manifest.commit + 1, created=now, dropped=dropped)
     try:
         if last_commit(index) != manifest.commit:
             raise FileExistsError

@@ -11,7 +11,7 @@ from indexer.errors import StoreError
 from indexer.locations import absolute, cause_of, exists, files_under, is_vacant, read, shown
 from indexer.reading.archive import Skipped
 
-FORMAT = 1
+FORMAT = 2
 #: Raise it when the readers come to see a file otherwise. The next job then reads every drawing again.
 READER = 1
 #: An empty file that says the folder is an index.

@@ -12,7 +12,7 @@ from zarr.storage import MemoryStore
 
 from indexer.arrays import Array
 from indexer.extraction import Extract, Source
-from indexer.parts.find import Parts
+from indexer.parts.find import Parts, with_corners
 from indexer.parts.frames import FRAME, KIND_NAMES
 from indexer.parts.signature import WORDS
 from indexer.reading.page import Words
@@ -23,6 +23,7 @@ from indexer.store.shard_folders import read_folder, write_folder
 from indexer.strokes.lines import LINE
 from indexer.strokes.sheet import DIRECTORY, count_before
 from indexer.strokes.sheets import PAGE, Sheets, sheet_of
+from indexer.strokes.tone import spread_bits
 from indexer.vocabulary.postings import (
     POSTING,
     bucket_number,
@@ -78,6 +79,8 @@ def write_shard(index: str, records: Sequence[Record], extracts: Sequence[Extrac
         "ink_present": shard.sheets.directory["present"],
         "ink_tiles": shard.sheets.tiles,
         "ink_kinds": shard.sheets.kinds,
+        "ink_tones": shard.sheets.tones,
+        "ink_colours": shard.sheets.colours,
         "lines": structured_to_unstructured(shard.sheets.lines),
         "segments": np.concatenate(segments),
     }
@@ -94,6 +97,11 @@ def _array(files: dict[str, bytes], title: str) -> Array:
     return np.asarray(zarr.open_array(MemoryStore(chunks), path=_ARRAYS + title, mode="r")[:])  # type: ignore[arg-type]
 
 
+def _has_tone(files: dict[str, bytes]) -> bool:
+    """A shard of format 1 has none, and no corner parts. Both are then derived from its ink."""
+    return f"{_ARRAYS}ink_tones/zarr.json" in files
+
+
 def _decode(files: dict[str, bytes]) -> Shard:
     pages, representatives, postings, words = (
         parse_table(files[f"{title}.parquet"]) for title in ("pages", "representatives", "postings", "words")
@@ -103,7 +111,12 @@ def _decode(files: dict[str, bytes]) -> Shard:
     directory["present"] = present
     directory["before"] = np.concatenate([count_before(page) for page in np.split(present, measures["directory"][:-1])])
     lines = unstructured_to_structured(_array(files, "lines"), LINE)
-    sheets = Sheets(measures, directory, _array(files, "ink_tiles"), _array(files, "ink_kinds"), lines)
+    tiles = _array(files, "ink_tiles")
+    if _has_tone(files):
+        tones, colours = _array(files, "ink_tones"), _array(files, "ink_colours")
+    else:
+        tones, colours = spread_bits(tiles), np.zeros(len(tiles), np.uint8)
+    sheets = Sheets(measures, directory, tiles, _array(files, "ink_kinds"), tones, colours, lines)
     named = representatives["kind"].combine_chunks()
     kinds = np.array([KIND_NAMES.index(name) for name in named.dictionary.to_pylist()], int)[named.indices.to_numpy()]
     owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
@@ -120,12 +133,16 @@ def _decode(files: dict[str, bytes]) -> Shard:
 
 def read_shard(index: str, entry: ShardEntry) -> Shard:
     """Read a shard whole, as it was written."""
-    return _decode(read_folder(index, entry))
+    files = read_folder(index, entry)
+    return _decode(files) if _has_tone(files) else make_shard(_extracts(files))
 
 
 def read_extracts(index: str, entry: ShardEntry) -> list[Extract]:
     """Return a shard's pages, with all that writing them into another shard needs."""
-    files = read_folder(index, entry)
+    return _extracts(read_folder(index, entry))
+
+
+def _extracts(files: dict[str, bytes]) -> list[Extract]:
     shard, ends = _decode(files), parse_table(files["pages.parquet"])["segments"].to_numpy()
     segments = np.split(unstructured_to_structured(_array(files, "segments"), names=_CORNERS), ends[:-1])
     postings, frames = shard.postings, np.zeros(len(shard.postings.frames), FRAME)
@@ -135,7 +152,7 @@ def read_extracts(index: str, entry: ShardEntry) -> list[Extract]:
     signatures = signatures_of(postings)
     counts = np.bincount(postings.frames["page"], minlength=len(shard.sources))
     by_page = np.split(np.argsort(postings.frames["page"], kind="stable"), np.cumsum(counts)[:-1])
-    return [
+    extracts = [
         Extract(
             source,
             sheet_of(shard.sheets, page),
@@ -145,3 +162,6 @@ def read_extracts(index: str, entry: ShardEntry) -> list[Extract]:
         )
         for page, (source, parts) in enumerate(zip(shard.sources, by_page, strict=True))
     ]
+    return (
+        extracts if _has_tone(files) else [one._replace(parts=with_corners(one.parts, one.sheet)) for one in extracts]
+    )

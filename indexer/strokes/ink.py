@@ -62,13 +62,25 @@ def _paper_and_contrast(grey: Array, darkest: Array, noise: float) -> tuple[Arra
     return np.where(paper < usual * (1 - SOLID_DARKNESS * contrast), usual, paper), contrast
 
 
-def find_ink(grey: Array, window: int = WINDOW) -> Array:
+def noise_of(grey: Array) -> float:
+    """Return the grey levels by which a mark must be darker than the paper."""
+    return max(LEAST_CONTRAST, GRAIN_MARGIN * _grain(grey))
+
+
+def find_paper(grey: Array, noise: float) -> Array:
+    """Return the paper's level on a coarse grid. A plot's is white everywhere, so that its tints are kept."""
+    if noise <= LEAST_CONTRAST and _quantile(_histogram(grey), 0.75) == 255:
+        return np.full((1, 1), 255, np.uint8)
+    return _paper_and_contrast(grey, cv2.erode(grey, np.ones((WINDOW, WINDOW), np.uint8)), noise)[0].astype(np.uint8)
+
+
+def find_ink(grey: Array, window: int = WINDOW, noise: float | None = None) -> Array:
     """Return a mask, 255 on ink, of a page with dark ink.
 
     Near an edge the threshold lies midway between the local extremes (Bernsen's rule), so pale
     hairlines stay whole while bold strokes keep their width and small holes stay open.
     """
-    (low, high), noise = cv2.minMaxLoc(grey)[:2], max(LEAST_CONTRAST, GRAIN_MARGIN * _grain(grey))
+    (low, high), noise = cv2.minMaxLoc(grey)[:2], noise or noise_of(grey)
     if high - low < noise:
         return np.zeros_like(grey)
     if cv2.countNonZero(cv2.inRange(grey, np.array(low + 1), np.array(high - 1))) == 0:

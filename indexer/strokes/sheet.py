@@ -1,4 +1,4 @@
-"""A page as matching sees it: sparse ink that can be read at random, and its long straight lines.
+"""A page as matching sees it: sparse ink and tone that can be read at random, and its long straight lines.
 
 Ink is cut into tiles of 8 x 8 pixels, one 64-bit word each, bit 8y + x. Blank tiles are left out.
 A directory has a word for every 64 tiles of a row, saying which are there, and the count of tiles before.
@@ -7,19 +7,17 @@ A directory has a word for every 64 tiles of a row, saying which are there, and 
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from indexer.arrays import Array
 from indexer.compiled import choose, count_bits, inlined, leaf
 from indexer.strokes.lettering import find_labels
 from indexer.strokes.lines import find_lines
+from indexer.strokes.tone import DARKNESS, TILE_BYTES, ToneTiles, level_at
 from indexer.strokes.vectorize import Strokes
 
 #: What a tile's ink is, besides strokes. A LABEL is lettering that stands alone or touches a line.
-LETTERING, WALL, LABEL = 1, 2, 4
-#: Pens. A solid area this long is a wall or the like, and may swallow the side of a symbol.
-SHORTEST_WALL = 24
+LETTERING, LABEL = 1, 4
 #: Pixels. A plot has up to the first wear, from dots and letters on its lines. From the second up it is worn.
 PLOT_WEAR, SCAN_WEAR = 0.04, 0.08
 
@@ -37,7 +35,9 @@ class Sheet(NamedTuple):
     wear: float  #: pixels by which the width of a straight line varies; near 0 on a plot, 0.3 on a scan
     directory: Array  #: DIRECTORY, row by row
     tiles: Array  #: uint64; the first is blank
-    kinds: Array  #: uint8 by tile: LETTERING, WALL
+    kinds: Array  #: uint8 by tile: LETTERING, LABEL
+    tones: Array  #: by tile, as `tone.py` lays them out
+    colours: Array
     lines: Array  #: LINE
 
 
@@ -81,7 +81,7 @@ def is_ink(sheet: Sheet, x: float, y: float) -> bool:
 
 @inlined
 def kind_at(sheet: Sheet, x: float, y: float) -> int:
-    """Return the LETTERING and WALL flags of the tile under a point."""
+    """Return the LETTERING and LABEL flags of the tile under a point."""
     return int(np.int64(sheet.kinds[np.uint64(tile_number(sheet, math.floor(x) >> 3, math.floor(y) >> 3))]))
 
 
@@ -128,18 +128,36 @@ def _copy_ink(sheet: Sheet, left: int, top: int, window: Array) -> None:
 
 
 @leaf
+def paint_tone(sheet: Sheet, left: int, top: int, level: int, window: Array) -> int:
+    """Add the page's darkness to a window whose pixels are each 2 ** `level` of the page's, and count the tiles.
+
+    `left` and `top` are multiples of 8, and may be off the page.
+    """
+    (height, width), share, count = window.shape, np.float32(0.25**level), 0
+    for row in range(max(0, top) >> 3, min(top + (height << level), sheet.height) + 7 >> 3):
+        for column in range(max(0, left) >> 3, min(left + (width << level), sheet.width) + 7 >> 3):
+            tile = tile_number(sheet, column, row)
+            if tile:
+                count, x, y = count + 1, 8 * column - left, 8 * row - top
+                if level == 0 and x + 8 <= width and y + 8 <= height:  # the commonest case, which vectorizes
+                    for down in range(8):
+                        for pair in range(4):
+                            byte = sheet.tones[np.uint64(tile), 4 * down + pair]
+                            window[np.uint64(y + down), np.uint64(x + 2 * pair)] = DARKNESS[byte & np.uint8(15)]
+                            window[np.uint64(y + down), np.uint64(x + 2 * pair + 1)] = DARKNESS[byte >> np.uint8(4)]
+                    continue
+                for down in range(min(8, (height << level) - y)):
+                    for across in range(min(8, (width << level) - x)):
+                        darkness = share * DARKNESS[np.uint64(level_at(sheet.tones, tile, 8 * down + across))]
+                        window[np.uint64(y + down >> level), np.uint64(x + across >> level)] += darkness
+    return count
+
+
+@leaf
 def _mark_boxes(kinds: Array, components: Array, pen: float, kind: int) -> None:
     for box in components:
         top, left = max(0, int(box.y0 - pen / 2)) >> 3, max(0, int(box.x0 - pen / 2)) >> 3
         kinds[top : (int(box.y1 + pen / 2) >> 3) + 1, left : (int(box.x1 + pen / 2) >> 3) + 1] = kind
-
-
-def _walls(cores: Array, pen: float) -> Array:
-    solid = (_tile_grid(cores) != 0).view(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
-    long = 8 * np.maximum(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) >= SHORTEST_WALL * pen + 16
-    long[0] = False
-    return cv2.dilate(long.view(np.uint8)[labels], np.ones((3, 3), np.uint8))
 
 
 def count_before(present: Array) -> Array:
@@ -148,10 +166,11 @@ def count_before(present: Array) -> Array:
     return np.cumsum(counts) - counts
 
 
-def make_sheet(strokes: Strokes) -> Sheet:
-    """Pack a page's strokes for matching."""
-    grid = _tile_grid(strokes.ink)
+def make_sheet(strokes: Strokes, tone: ToneTiles) -> Sheet:
+    """Pack a page for matching."""
+    grid, toned = _tile_grid(strokes.ink), (tone.rows, tone.columns)
     present = grid != 0
+    present[toned] = True
     directory = np.empty(present.size // 64, DIRECTORY)
     directory["present"] = np.packbits(present, bitorder="little").view("<u8")
     directory["before"] = count_before(directory["present"])
@@ -160,8 +179,10 @@ def make_sheet(strokes: Strokes) -> Sheet:
         kinds, find_labels(strokes.graph, strokes.vertices, strokes.components, strokes.pen), strokes.pen, LABEL
     )
     _mark_boxes(kinds, strokes.components[strokes.components["letters"] > 0], strokes.pen, LETTERING)
-    kinds |= WALL * _walls(strokes.cores, strokes.pen)
     lines, wear = find_lines(strokes.segments, strokes.components, strokes.ink, strokes.pen)
     height, width = strokes.ink.shape
     tiles, tile_kinds = np.insert(grid[present], 0, 0), np.insert(kinds[present], 0, 0)
-    return Sheet(width, height, strokes.pen, wear, directory, tiles, tile_kinds, lines)
+    numbers = np.cumsum(present, dtype=np.int32).reshape(grid.shape)[toned]
+    tones, colours = np.zeros((len(tiles), TILE_BYTES), np.uint8), np.zeros(len(tiles), np.uint8)
+    tones[numbers], colours[numbers] = tone.tones, tone.colours
+    return Sheet(width, height, strokes.pen, wear, directory, tiles, tile_kinds, tones, colours, lines)

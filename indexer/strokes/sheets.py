@@ -30,6 +30,8 @@ class Sheets(NamedTuple):
     directory: Array
     tiles: Array
     kinds: Array
+    tones: Array
+    colours: Array
     lines: Array
 
 
@@ -40,9 +42,8 @@ def sheet_of(sheets: Sheets, number: int) -> Sheet:
     directory = sheets.directory[before.directory * later : page.directory]
     tiles = slice(before.tiles * later, page.tiles)
     lines = sheets.lines[before.lines * later : page.lines]
-    return Sheet(
-        page.width, page.height, page.pen, page.wear, directory, sheets.tiles[tiles], sheets.kinds[tiles], lines
-    )
+    ink, kinds, tones, colours = sheets.tiles[tiles], sheets.kinds[tiles], sheets.tones[tiles], sheets.colours[tiles]
+    return Sheet(page.width, page.height, page.pen, page.wear, directory, ink, kinds, tones, colours, lines)
 
 
 def join_sheets(sheets: Sequence[Sheet]) -> Sheets:

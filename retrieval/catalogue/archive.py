@@ -18,7 +18,7 @@ from retrieval.catalogue.pictures import TiledRegion
 from retrieval.catalogue.shapes.families import grow_tree, medoids_of_nodes
 from retrieval.catalogue.survey import MOST_PAGES, Survey, survey
 from retrieval.catalogue.symbols import RecurringSymbol, find_symbols
-from retrieval.matching.verification import boxes_of
+from retrieval.matching.pose import boxes_of
 from retrieval.recognition.hierarchy import check_linkage
 from retrieval.results.pages import PageFacts, Performer
 from retrieval.results.rendering import encode_png, render

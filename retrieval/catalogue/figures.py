@@ -16,7 +16,6 @@ from scipy.spatial import KDTree
 from indexer.arrays import Array
 from indexer.strokes.lettering import FEWEST_LETTERS, is_winding
 from indexer.strokes.paths import BEND, FIRST, FREE_END
-from indexer.strokes.sheet import SHORTEST_WALL
 from indexer.strokes.vectorize import Strokes
 from retrieval.catalogue.shapes.polygons import as_complex, as_pairs, resample
 
@@ -34,6 +33,8 @@ LONGEST_BAR, GENTLE_TURN = 45.0, 0.6
 RECTANGULAR = 0.85
 #: A face with more than this share of its outline on walls is a room.
 WALLED = 0.55
+#: Pens. A solid area this long is a wall or the like.
+SHORTEST_WALL = 24
 #: A face is a symbol's if it fills this share of its convex hull. Those between wires go round corners.
 CONVEX = 0.92
 #: Pens. A round solid up to this size is a junction of wires.

@@ -100,8 +100,8 @@ def _lead_share(likes: Sequence[Figure]) -> float:
     return min(LONGEST_LEAD, float(np.quantile(shares, SHORT_LEADS))) if shares else 0.0
 
 
-def draw_example(sheet: Sheet, figure: Figure, likes: Sequence[Figure]) -> tuple[Array, Array]:
-    """Return a grey picture of a figure's own ink, with the leads that its likes have too; and its hull there."""
+def draw_example(sheet: Sheet, figure: Figure, likes: Sequence[Figure]) -> Array:
+    """Return a grey picture of a figure's own ink, with the leads that its likes have too."""
     roots, runs = figure.leads[:, 0], figure.leads[:, 1] - figure.leads[:, 0]
     length = np.clip(_lead_share(likes) * figure.size / sheet.pen, *LEAD_PENS) * sheet.pen
     tips = roots + np.sign(runs) * np.minimum(np.abs(runs) - 2 * sheet.pen, length)  # short of a corner or a dot
@@ -124,7 +124,7 @@ def draw_example(sheet: Sheet, figure: Figure, likes: Sequence[Figure]) -> tuple
     shown = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > (SMALLEST_PIECE + 1) * sheet.pen
     for points, value in ((figure.letters, False), (figure.points, True)):
         shown[labels[points.imag.astype(int) - top, points.real.astype(int) - left]] = value
-    return np.where(shown[labels] & (kept > 0), 0, 255).astype(np.uint8), figure.hull - complex(left, top)
+    return np.where(shown[labels] & (kept > 0), 0, 255).astype(np.uint8)
 
 
 def is_scrap(picture: Array, pen: float) -> bool:

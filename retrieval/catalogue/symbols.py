@@ -19,12 +19,12 @@ from indexer.strokes.sheet import LABEL, LETTERING, Sheet, kind_at
 from indexer.strokes.sheets import Sheets, sheet_of
 from retrieval.catalogue.figures import Figure, inside
 from retrieval.catalogue.recurrence import commonest, describe_figure, draw_example, is_scrap, is_wired
-from retrieval.catalogue.shapes.polygons import as_complex, box_of, extent, resample
+from retrieval.catalogue.shapes.polygons import as_complex, extent, resample
 from retrieval.catalogue.survey import Survey
-from retrieval.catalogue.tally import tally
+from retrieval.options import ACCEPTED, Options
 from retrieval.query.example import load_example
-from retrieval.query.model import Model
-from retrieval.search import Spread
+from retrieval.query.template import Template
+from retrieval.search import Spread, find_places
 
 #: A symbol recurs if it is there this many times.
 FEWEST_INSTANCES = 3
@@ -56,9 +56,9 @@ class RecurringSymbol(NamedTuple):
     """A picture, and where it is found."""
 
     picture: Array  #: grey
-    model: Model
+    template: Template
     descriptor: Array
-    body: Array  #: complex: the hull of its figure, in the model's coordinates
+    body: Array  #: complex: the hull of its body, in the template's coordinates
     matches: Array  #: MATCH
     shards: Array  #: by match
 
@@ -119,35 +119,30 @@ def _cover(symbol: RecurringSymbol, spots: _Spots) -> tuple[Array, Array, Array]
     return (
         instance,
         spot,
-        inside(symbol.body, in_model.ravel(), COVER_MARGIN * extent(symbol.body) + symbol.model.pen / 2).reshape(
+        inside(symbol.body, in_model.ravel(), COVER_MARGIN * extent(symbol.body) + symbol.template.pen / 2).reshape(
             -1, POINTS
         ),
     )
 
 
-def _middle(points: Array) -> complex:
-    left, top, right, bottom = box_of(points)
-    return complex(left + right, top + bottom) / 2
-
-
 def _search(
     sheet: Sheet, figure: Figure, likes: list[Figure], shards: Sequence[Shard], spread: Spread
 ) -> RecurringSymbol | None:
-    picture, hull = draw_example(sheet, figure, likes)
+    picture = draw_example(sheet, figure, likes)
     if is_scrap(picture, sheet.pen):
         return None
     try:
         example = load_example(picture)
     except ExampleError:  # too small or too busy to be a symbol
         return None
-    found = list(spread(partial(tally, example), shards))
-    drawn = as_complex(np.argwhere(picture == 0)[:, ::-1] + 0.5)
-    body = (hull - _middle(drawn)) * example.zoom + _middle(as_complex(example.model.outline))
+    found = [
+        some[some["score"] >= ACCEPTED] for some in spread(partial(find_places, example, options=Options()), shards)
+    ]
     return RecurringSymbol(
         picture,
-        example.model,
+        example.template,
         describe_figure(figure),
-        body,
+        as_complex(example.template.body),
         np.concatenate(found),
         np.repeat(np.arange(len(found)), [len(some) for some in found]),
     )
@@ -201,7 +196,7 @@ def _compete(symbols: list[RecurringSymbol]) -> list[RecurringSymbol]:
         scores, (held, same) = np.concatenate([symbol.matches["score"] for symbol in symbols]), _rivals(symbols)
         ahead = scores[same[0]] - scores[same[1]] + BETTER * np.sign(same[1] - same[0])
         kept = ~np.isin(np.arange(len(owners)), np.append(held[1], same[1, ahead > 0]))
-        falls = _doubles(owners, scores, same, np.array([symbol.model.lettered for symbol in symbols]))
+        falls = _doubles(owners, scores, same, np.array([symbol.template.lettered for symbol in symbols]))
         if not falls.any():
             falls = _assemblies(owners, np.concatenate([_sizes(symbol) for symbol in symbols]), held)
         if not falls.any():
@@ -224,7 +219,7 @@ def _count_on_lettering(sheets: Sheets, pages: Array, points: Array, kinds: int)
 
 def _is_lettering(symbol: RecurringSymbol, shards: Sequence[Shard], wired: bool) -> bool:
     kinds = LETTERING if wired else LETTERING | LABEL  # a small mark on a wire, before its name, passes for a label
-    edges = symbol.model.scattered[:POINTS]
+    edges = symbol.template.scattered[:POINTS]
     points, count = _posed(symbol, edges["u"] + 1j * edges["v"]), 0
     for number in np.unique(symbol.shards):
         here = symbol.shards == number

@@ -1,4 +1,4 @@
-"""Look up an example's probes in the inverted index, and keep the pairs of a probe and a posting that have the logit.
+"""Look up an example's probes in the inverted index, and keep the pairs with postings whose logit is positive.
 
 For a block of postings, the best that any could do gives each probe a budget of mismatch. Only the postings within it
 are looked at singly. So no candidate is lost, and none depends on what else is in the shard.
@@ -14,7 +14,7 @@ from indexer.compiled import inlined, kernel, leaf, lowest_bit
 from indexer.lanes import LANE_WORDS, LANES, Bits, load
 from indexer.parts.frames import FAMILIES
 from indexer.vocabulary.postings import BAND_LIMITS, BANDS, BUCKETS, Postings
-from retrieval.lookup.logit import WeighedProbes, of_place, per_mismatch, prospects
+from retrieval.lookup.logit import WeighedProbes, best_logit, per_mismatch
 from retrieval.lookup.mismatch import ALIVE, EMPTY, LARGEST_BUDGET, compare, lay_block, left, make_slices
 
 #: No candidate has more mismatch than this share of its probe's blank_cost, and one empty cell.
@@ -22,7 +22,7 @@ MOST_MISMATCH = 0.36
 
 CANDIDATE = np.dtype([("posting", "i4"), ("probe", "i4"), ("page", "i4"), ("mismatch", "i4"), ("logit", "f4")])
 
-#: Logit that are added to a bound, for the rounding of logarithms.
+#: This is added to the bound of a logit, for the rounding of logarithms.
 _ROUNDING = 0.01
 #: Row n has its first n lanes set.
 _FIRST_LANES = np.packbits(np.tri(LANES + 1, LANES, -1, bool), axis=1, bitorder="little").view("<u8")
@@ -38,7 +38,7 @@ class _Scratch(NamedTuple):
 
 @inlined
 def _logit(
-    plan: WeighedProbes,
+    query: WeighedProbes,
     number: int,
     mismatch: int,
     postings: Postings,
@@ -47,29 +47,28 @@ def _logit(
     page: tuple[float, float],
 ) -> float:
     """`page` is the logarithm of its pen, and its wear."""
-    frame, probe = postings.frames[posting], plan.measures[number]
+    frame, probe = postings.frames[posting], query.weighed[number]
     log_unit = math.log(np.float32(frame.ux * frame.ux + frame.uy * frame.uy)) / 2
-    logit = prospects(plan.weights, probe, (log_unit, log_unit), (log_unit - page[0], log_unit - page[0]), page[1])
-    return (
-        logit + of_place(plan, kind, postings.cells[posting]) - mismatch * per_mismatch(plan.weights, probe, log_unit)
-    )
+    log_pens = log_unit - page[0]
+    logit = best_logit(probe, (log_unit, log_unit), (log_pens, log_pens), page[1], postings.cells[posting])
+    return float(logit + query.by_kind[kind] - mismatch * per_mismatch(probe, log_unit))
 
 
 @kernel
-def logit_of(plan: WeighedProbes, postings: Postings, pages: Array, kinds: Array, candidates: Array) -> Array:
-    """Return the logit of CANDIDATEs under another plan. `kinds` is by posting."""
+def logit_of(query: WeighedProbes, postings: Postings, pages: Array, kinds: Array, candidates: Array) -> Array:
+    """Return the logit of CANDIDATEs under another query. `kinds` is by posting."""
     logit = np.empty(len(candidates))
     for index, pair in enumerate(candidates):
         page = math.log(pages[pair.page].pen), pages[pair.page].wear
-        logit[index] = _logit(plan, pair.probe, pair.mismatch, postings, pair.posting, kinds[pair.posting], page)
+        logit[index] = _logit(query, pair.probe, pair.mismatch, postings, pair.posting, kinds[pair.posting], page)
     return logit
 
 
 @inlined
-def _list_fitting(plan: WeighedProbes, bucket: int, fitting: Array) -> int:
+def _list_fitting(query: WeighedProbes, bucket: int, fitting: Array) -> int:
     """List the probes that fit a bucket, and return how many they are."""
     (kind, band), count = divmod(bucket, BANDS), 0
-    for number, frame in enumerate(plan.probes.frames):
+    for number, frame in enumerate(query.probes.frames):
         within = (frame.shortest <= BAND_LIMITS[band + 1]) & (frame.longest >= BAND_LIMITS[band])
         fitting[count] = number
         count += within & (FAMILIES[frame.kind] == FAMILIES[kind])
@@ -77,16 +76,16 @@ def _list_fitting(plan: WeighedProbes, bucket: int, fitting: Array) -> int:
 
 
 @inlined
-def _list_hopeful(plan: WeighedProbes, block: Record, of_best_place: float, fitting: int, scratch: _Scratch) -> int:
-    """List the fitting probes that could have the logit in a block, each with its budget. Return how many they are."""
+def _list_hopeful(query: WeighedProbes, block: Record, kind: int, cells: int, fitting: int, scratch: _Scratch) -> int:
+    """List the fitting probes that could have a positive logit in a block, with their budgets. Return how many."""
     count, lengths, pens = 0, (block.shortest, block.longest), (block.fewest_pens, block.most_pens)
     for index in range(fitting):
-        probe = plan.measures[np.uint64(scratch.fitting[index])]
-        logit = prospects(plan.weights, probe, lengths, pens, block.wear) + of_best_place + _ROUNDING
+        probe = query.weighed[np.uint64(scratch.fitting[index])]
+        logit = best_logit(probe, lengths, pens, block.wear, cells) + query.by_kind[kind] + _ROUNDING
         budget = min(
             LARGEST_BUDGET,
             MOST_MISMATCH * probe.blank_cost + EMPTY,
-            logit / per_mismatch(plan.weights, probe, block.shortest),
+            logit / per_mismatch(probe, block.shortest),
         )
         scratch.hopeful[count, 0], scratch.hopeful[count, 1] = scratch.fitting[index], int(budget)
         count += logit > 0
@@ -95,7 +94,7 @@ def _list_hopeful(plan: WeighedProbes, block: Record, of_best_place: float, fitt
 
 @inlined
 def _add_candidates(
-    plan: WeighedProbes,
+    query: WeighedProbes,
     number: int,
     budget: int,
     postings: Postings,
@@ -106,7 +105,7 @@ def _add_candidates(
     count: int,
 ) -> int:
     """Judge each posting that `compare` left alive. Return the new count of candidates."""
-    probe = plan.probes.frames[number]
+    probe = query.probes.frames[number]
     for word in range(LANE_WORDS):
         alive = scratch.slices[ALIVE, word]
         while alive:
@@ -114,7 +113,7 @@ def _add_candidates(
             posting, mismatch = block * LANES + 64 * word + bit, budget - left(scratch.slices, word, bit)
             frame = postings.frames[posting]
             logit = _logit(
-                plan, number, mismatch, postings, posting, kind, (scratch.log_pens[frame.page], pages[frame.page].wear)
+                query, number, mismatch, postings, posting, kind, (scratch.log_pens[frame.page], pages[frame.page].wear)
             )
             if logit > 0 and probe.shortest <= math.sqrt(frame.ux * frame.ux + frame.uy * frame.uy) <= probe.longest:
                 if count < len(scratch.found):
@@ -136,37 +135,37 @@ def _lanes_between(first: int, last: int) -> Bits:
 
 
 @leaf
-def _look_up(plan: WeighedProbes, postings: Postings, pages: Array, scratch: _Scratch) -> tuple[int, int]:
+def _look_up(query: WeighedProbes, postings: Postings, pages: Array, scratch: _Scratch) -> tuple[int, int]:
     """Fill `scratch.found` as far as it reaches. Return the number of candidates, and of comparisons with a block."""
     count = compared = 0
     laid = -1
     for bucket in range(BUCKETS):
         first, last = postings.starts[postings.buckets[bucket]], postings.starts[postings.buckets[bucket + 1]]
-        kind, fitting = bucket // BANDS, _list_fitting(plan, bucket, scratch.fitting) if last > first else 0
+        kind, fitting = bucket // BANDS, _list_fitting(query, bucket, scratch.fitting) if last > first else 0
         for block in range(first // LANES, -(-last // LANES) if fitting else 0):
             start, end, fewest = max(first, block * LANES), min(last, (block + 1) * LANES), 64
             for posting in range(start, end):
                 fewest = min(fewest, postings.cells[np.uint64(posting)])
-            hopeful = _list_hopeful(plan, postings.blocks[block], of_place(plan, kind, fewest), fitting, scratch)
+            hopeful = _list_hopeful(query, postings.blocks[block], kind, fewest, fitting, scratch)
             if hopeful and laid != block:
                 lay_block(postings.planes, laid := block, scratch.slices)
             lanes, compared = _lanes_between(start - block * LANES, end - block * LANES), compared + hopeful
             for index in range(hopeful):
                 probe, budget = scratch.hopeful[index, 0], scratch.hopeful[index, 1]
-                if compare(scratch.slices, plan.checks, plan.check_starts, probe, budget, lanes):
-                    count = _add_candidates(plan, probe, budget, postings, block, kind, pages, scratch, count)
+                if compare(scratch.slices, query.checks, query.check_starts, probe, budget, lanes):
+                    count = _add_candidates(query, probe, budget, postings, block, kind, pages, scratch, count)
     return count, compared
 
 
-def find_candidates(plan: WeighedProbes, postings: Postings, pages: Array) -> tuple[Array, int]:
+def find_candidates(query: WeighedProbes, postings: Postings, pages: Array) -> tuple[Array, int]:
     """Return the CANDIDATEs page by page, the likeliest first, and the comparisons of a probe with a block."""
-    probes, count = len(plan.measures), len(postings.frames) // 4 + 1024
+    probes, count = len(query.weighed), len(postings.frames) // 4 + 1024
     while True:
         found = np.empty(count, CANDIDATE)
         scratch = _Scratch(
             make_slices(), np.empty(probes, int), np.empty((probes, 2), int), np.log(pages["pen"]), found
         )
-        count, compared = _look_up(plan, postings, pages, scratch)
+        count, compared = _look_up(query, postings, pages, scratch)
         if count <= len(found):
             break
     found = found[:count]

@@ -1,4 +1,8 @@
-"""The logit that a probe laid on a posting leads to a hit. From zero up the pair is a candidate."""
+"""The logit that a probe laid on a posting leads to a hit. From zero up the pair is a candidate.
+
+It is linear in its weights. Probes of strokes and probes of corners each have their own; `weighing.py` gives every
+probe those of its family.
+"""
 
 import math
 from typing import NamedTuple
@@ -18,53 +22,34 @@ LEGIBLE_SIZE = 15.0
 USUAL_BOLDNESS = 1.65
 #: Pixels of wear between which a page goes from a plot to a poor scan.
 LEAST_WEAR, MOST_WEAR = 0.02, 0.22
+#: Past this logarithm of the ratio to the example's own size in pixels, one size is as likely as the next.
+OTHER_SIZE = 0.45
 
-
-class Weights(NamedTuple):
-    """What the logit gain or lose. None but `base` is negative. Counts and lengths enter as logarithms."""
-
-    base: float
-    # Of the probe.
-    rich: float  #: for its required bits
-    across: float  #: against those that are not along its frame, which a turned or worn page loses first
-    guarded: float  #: for its forbidden bits
-    piecemeal: float  #: against the symbol's size in frame vectors
-    relative: float  #: for the same of its sketch's largest probes, as some symbols have only small ones
-    intricate: float  #: against the symbol's corners, as it then has other probes too
-    # Of the posting's kind.
-    span: float
-    piece: float
-    chord: float
-    fork: float
-    face: float
-    ring: float
-    island: float
-    # Of the place.
-    crowded: float  #: against the cells in which the posting has strokes, as a crowded place contains anything
-    worn: float  #: for the page's wear, as fewer of a symbol's parts survive there
-    worn_small: float  #: the same times how far the symbol is under CLEAR_SIZE
-    exact: float  #: for the frame's length
-    illegible: float  #: against being under LEGIBLE_SIZE
-    bold: float  #: against a posed pen that is bolder than the page's
-    fine: float  #: or finer
-    # Against the pair's mismatch, as a share of the probe's blank_cost; and the same times the frame's exactness.
-    mismatch: float
-    mismatch_exact: float
-
-
-#: A probe's own logit; its mismatch with blank paper; and the logarithms of the symbol's size and
-#: of its pen, in frame vectors.
-MEASURES = np.dtype([(name, "f8") for name in ("logit", "blank_cost", "log_size", "log_pen")])
+#: What the logit gains or loses by the place. None is negative. Counts and lengths enter as logarithms.
+PLACE_WEIGHTS = (
+    "crowded",  # against the cells in which the posting has strokes, as a crowded place contains anything
+    "worn",  # for the page's wear, as fewer of a symbol's parts survive there
+    "exact",  # for the frame's length
+    "small",  # against being under CLEAR_SIZE
+    "illegible",  # against being under LEGIBLE_SIZE
+    "bold",  # against a posed pen that is bolder than the page's
+    "fine",  # or finer
+    "resized",  # against another size than the example's own
+    "mismatch",  # against the pair's mismatch, as a share of that with blank paper
+    "mismatch_exact",  # the same times the frame's exactness
+)
+#: A probe's own logit; its mismatch with blank paper; the logarithms of the symbol's size and pen in frame vectors,
+#: and of the frame's length in the example's pixels; and its weights.
+WEIGHED = np.dtype([(name, "f8") for name in ("logit", "blank_cost", "log_size", "log_pen", "log_own", *PLACE_WEIGHTS)])
 
 
 class WeighedProbes(NamedTuple):
-    """An example's probes, weighed."""
+    """An example's probes, ready for the look-up."""
 
     probes: Probes
-    measures: Array  #: MEASURES
+    weighed: Array  #: WEIGHED
     by_kind: Array  #: the logit of each kind of posting
-    weights: Weights
-    checks: Array  #: the planes that each probe reads; see `mismatch.list_checks`
+    checks: Array  #: the bit slices that each probe reads; see `mismatch.list_checks`
     check_starts: Array
 
 
@@ -79,29 +64,25 @@ def _exactness(log_unit: float) -> float:
 
 
 @inlined
-def prospects(
-    weights: Weights, probe: Record, log_units: tuple[float, float], log_pens: tuple[float, float], wear: float
+def best_logit(
+    probe: Record, log_units: tuple[float, float], log_pens: tuple[float, float], wear: float, cells: int
 ) -> float:
-    """Return the most logit that a probe can have over ranges of the frame's length, in pixels and in pens."""
+    """Return the most that a probe's logit can be over ranges of the frame's length, in pixels and in pens."""
     (shortest, longest), (fewest, most) = log_units, log_pens
-    worn = min(1.0, max(0.0, (wear - LEAST_WEAR) / (MOST_WEAR - LEAST_WEAR)))
     return float(
         probe.logit
-        + worn * (weights.worn + weights.worn_small * max(0.0, _LOG_CLEAR - shortest - probe.log_size))
-        + weights.exact * _exactness(longest)
-        - weights.illegible * max(0.0, _LOG_LEGIBLE - most - probe.log_size)
-        - weights.bold * max(0.0, fewest + probe.log_pen - _LOG_BOLD)
-        - weights.fine * max(0.0, -most - probe.log_pen)
+        - probe.crowded * _CROWDING[cells]
+        + probe.worn * min(1.0, max(0.0, (wear - LEAST_WEAR) / (MOST_WEAR - LEAST_WEAR)))
+        + probe.exact * _exactness(longest)
+        - probe.small * max(0.0, _LOG_CLEAR - longest - probe.log_size)
+        - probe.illegible * max(0.0, _LOG_LEGIBLE - most - probe.log_size)
+        - probe.bold * max(0.0, fewest + probe.log_pen - _LOG_BOLD)
+        - probe.fine * max(0.0, -most - probe.log_pen)
+        - probe.resized * min(OTHER_SIZE, max(0.0, shortest - probe.log_own, probe.log_own - longest))
     )
 
 
 @inlined
-def of_place(plan: WeighedProbes, kind: int, cells: int) -> float:
-    """Return what a posting's kind and its number of cells add."""
-    return float(plan.by_kind[kind] - plan.weights.crowded * _CROWDING[cells])
-
-
-@inlined
-def per_mismatch(weights: Weights, probe: Record, log_unit: float) -> float:
+def per_mismatch(probe: Record, log_unit: float) -> float:
     """Return what one unit of mismatch takes off."""
-    return float((weights.mismatch + weights.mismatch_exact * _exactness(log_unit)) / probe.blank_cost)
+    return float((probe.mismatch + probe.mismatch_exact * _exactness(log_unit)) / probe.blank_cost)

@@ -1,8 +1,9 @@
 """How much a probe and a posting disagree, counted for a block of postings at once.
 
 The mismatch is EMPTY for each of the probe's cells that has no stroke at all, MISSING for each required bit that is
-not there, and 1 for each forbidden bit that is. Each posting is one lane of a vector, and has a budget that is held
-as eight vectors, one a binary digit. The count ends as soon as every lane has overspent.
+not there, and 1 for each forbidden bit that is, or for a cell whose bits are all forbidden. Each posting is one lane
+of a vector, and has a budget that is held as eight vectors, one a binary digit. The count ends as soon as every lane
+has overspent.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ from indexer.parts.signature import WORDS
 EMPTY, MISSING = 8, 4
 LARGEST_BUDGET = 255
 #: Of more forbidden bits only so many are checked, evenly spread. Else clutter would tell most against large symbols.
-MOST_FORBIDDEN = 40
+MOST_FORBIDDEN = 56
 
 #: The rows of a slices: a block's planes; one for each cell; all ones and all zeros, to pad checks with; and the
 #: result, which is the lanes still alive and the digits of their budgets, inverted.
@@ -53,13 +54,15 @@ def list_checks(required: Array, forbidden: Array) -> tuple[Array, Array]:
     starts, count = np.zeros(3 * len(required) + 1, np.int64), 0
     for probe in range(len(required)):
         for stage in range(3):
-            cells = np.uint64(0)
+            cells, blank = np.uint64(0), ~np.uint64(0)
             for word in range(WORDS - 1, -1, -1):
                 cells |= required[probe, word]
-                if stage:
-                    count = _list_bits((required if stage == 1 else forbidden)[probe, word], 64 * word, checks, count)
-            if stage == 0:
-                count = _list_bits(cells, _CELLS, checks, count)
+                blank &= forbidden[probe, word]
+            if stage != 1:
+                count = _list_bits(blank if stage else cells, _CELLS, checks, count)
+            for word in range(WORDS - 1, -1, -1) if stage else range(0, 0, 1):
+                bits = required[probe, word] if stage == 1 else forbidden[probe, word] & ~blank
+                count = _list_bits(bits, 64 * word, checks, count)
             first = starts[3 * probe + stage]
             if stage == 2 and count - first > MOST_FORBIDDEN:
                 for kept in range(MOST_FORBIDDEN):

@@ -1,43 +1,87 @@
 """Weigh an example's probes for the look-up."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from indexer.parts.frames import KIND_NAMES
-from retrieval.lookup.logit import MEASURES, WeighedProbes, Weights
+from indexer.arrays import Array
+from indexer.compiled import leaf
+from indexer.parts.frames import CORNER, KIND_NAMES
+from retrieval.lookup.logit import PLACE_WEIGHTS, WEIGHED, WeighedProbes, best_logit
 from retrieval.lookup.mismatch import EMPTY, MISSING, list_checks
-from retrieval.lookup.weights import FITTED
-from retrieval.query.model import Model
-from retrieval.query.probes import Probes
+from retrieval.query.example import Example
+from retrieval.weights import fitted
 
 #: A sketch is judged by the probe that is this many from its largest, since one may be a fluke.
 LARGEST_PROBES = 3
+#: What a probe's own logit is the sum of, each times its weight. Counts and lengths enter as logarithms.
+PROBE_WEIGHTS = (
+    "base",
+    "rich",  # its required bits
+    "across",  # those that are not along its frame, which a turned or worn page loses first
+    "guarded",  # its forbidden bits
+    "piecemeal",  # the symbol's size in frame vectors
+    "relative",  # the same of its sketch's largest probes, as some symbols have only small ones
+    "intricate",  # the symbol's corners, as it then has other probes too
+)
+#: The logit that the example's own place must have, at least.
+OWN_LOGIT = 15.0
+FAMILY_NAMES = ("strokes", "corners")
+WEIGHT_NAMES = (*(f"{family}.{name}" for family in FAMILY_NAMES for name in PROBE_WEIGHTS + PLACE_WEIGHTS), *KIND_NAMES)
 
 
-def weigh_probes(probes: Probes, model: Model, weights: Weights = FITTED) -> WeighedProbes:
-    """Measure each probe, and give it the logit that do not depend on the posting."""
-    frames, measures = probes.frames, np.empty(len(probes.frames), MEASURES)
+def apply_weights(example: Example, weights: Mapping[str, float]) -> WeighedProbes:
+    """Measure each probe, and give it the logit that does not depend on the posting. It is linear in the weights."""
+    probes, template = example.probes, example.template
+    frames, weighed = probes.frames, np.empty(len(probes.frames), WEIGHED)
     by_direction = np.bitwise_count(probes.required).astype(float)
     required, cells = by_direction.sum(axis=1), np.bitwise_count(np.bitwise_or.reduce(probes.required, axis=1))
-    measures["blank_cost"] = EMPTY * (cells + 2.0) + MISSING * (required + 2)  # so one bit of a plain probe is not all
-    measures["log_size"] = log_size = np.log(model.size / np.hypot(frames["ux"], frames["uy"]))
-    measures["log_pen"] = log_size + np.log(model.pen / model.size)
-    of_largest = np.empty(len(frames))
+    weighed["blank_cost"] = EMPTY * (cells + 2.0) + MISSING * (required + 2)  # so one bit of a plain probe is not all
+    weighed["log_size"] = log_size = np.log(template.size / np.hypot(frames["ux"], frames["uy"]))
+    weighed["log_pen"] = log_size + np.log(template.pen / template.size)
+    weighed["log_own"] = np.log(template.size / example.layers.zoom) - log_size
+    of_largest, family = np.empty(len(frames)), (frames["kind"] == CORNER).astype(int)
     for side in np.unique(frames["sketch"]):
         of_sketch = frames["sketch"] == side
         of_largest[of_sketch] = np.sort(log_size[of_sketch])[:LARGEST_PROBES][-1]
-    measures["logit"] = (
-        weights.base
-        + weights.rich * np.log(required + 1)
-        - weights.across * np.log(required - by_direction[:, 0] + 2)
-        + weights.guarded * np.log(np.bitwise_count(probes.forbidden).sum(axis=1) + 10)
-        - weights.piecemeal * log_size
-        + weights.relative * of_largest
-        - weights.intricate * np.log(model.corners)
+    terms = (
+        1.0,
+        np.log(required + 1),
+        np.log(required - np.where(family, by_direction.max(axis=1), by_direction[:, 0]) + 2),
+        np.log(np.bitwise_count(probes.forbidden).sum(axis=1) + 10),
+        log_size,
+        of_largest * (1 - family),
+        np.log(template.corners),
     )
-    return WeighedProbes(
-        probes,
-        measures,
-        np.array([getattr(weights, kind) for kind in KIND_NAMES]),
-        weights,
-        *list_checks(probes.required, probes.forbidden),
-    )
+
+    def by_probe(name: str) -> Array:
+        return np.array([weights[f"{each}.{name}"] for each in FAMILY_NAMES])[family]
+
+    weighed["logit"] = sum(by_probe(name) * term for name, term in zip(PROBE_WEIGHTS, terms, strict=True))
+    for name in PLACE_WEIGHTS:
+        weighed[name] = by_probe(name)
+    by_kind = np.array([weights[kind] for kind in KIND_NAMES], float)
+    return WeighedProbes(probes, weighed, by_kind, *list_checks(probes.required, probes.forbidden))
+
+
+@leaf
+def _own_logit(weighed: Array, frames: Array) -> float:
+    best = -np.inf
+    for k, probe in enumerate(weighed):
+        if frames[k].own_cells:
+            length, pens = (probe.log_own, probe.log_own), (-probe.log_pen, -probe.log_pen)
+            best = max(best, best_logit(probe, length, pens, 0.0, int(frames[k].own_cells)))
+    return best
+
+
+def weigh_probes(example: Example) -> WeighedProbes:
+    """Apply the fitted weights.
+
+    They would pass over the very place of an example that is plain or lies on hatching, to save work. Its probes at
+    its own size are then raised until it has a margin, as its copies are likely to lie in such places too.
+    """
+    query = apply_weights(example, fitted("lookup"))
+    frames = query.probes.frames
+    if (own := frames["own_cells"] > 0).any():
+        query.weighed["logit"][own] += max(0.0, OWN_LOGIT - _own_logit(query.weighed, frames) - query.by_kind[CORNER])
+    return query

@@ -1,105 +1,129 @@
-"""Fit and apply a correction to the score (Nayef 2012, sections 4.3 and 4.4).
+"""Correct the score by what the user has decided: nearest neighbours among the decided places, and a small bias.
 
-LDA weighs the example's segments, and a linear SVM separates accepted matches from rejected ones. The thesis has
-hundreds of labelled sheets and a user gives ten decisions, so here the SVM starts from the score and only corrects it.
+A place is described by how it differs from the example. A decision reaches only the places that differ in the same
+way, so rejecting a twin leaves the true copies alone, and accepting one place never lowers another's like.
 """
 
-import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from retrieval.matching.evidence import FAULTS
-from retrieval.matching.features import CELLS, Features, join_features, segment_numbers
-from retrieval.matching.inspection import fault_sum
+from indexer.strokes.sheets import Sheets, sheet_of
+from retrieval.matching.comparison import compare, compare_picture, sample_page
+from retrieval.matching.pose import Pose, logit_of, probability_of, scales_of
 from retrieval.options import ACCEPTED
 from retrieval.query.example import Example
+from retrieval.query.layers import OF_BODY
+from retrieval.query.patches import COLUMNS, ROWS
 
-#: The weights of the segments are scaled to this range, so that none is ignored.
-SEGMENT_WEIGHTS = (0.5, 1.5)
-#: A few decisions say little about how segments vary together: LDA takes this much of that to be nothing.
-SHRINKAGE = 0.8
-#: How freely the SVM may use each kind of feature, beside 1 for moving the threshold. The segments share theirs.
-FAULT_FREEDOM, SEGMENT_FREEDOM, CELL_FREEDOM = 0.6, 4.4, 0.4
-#: The SVM's price for a decision on the wrong side of its margin.
-DECISION_PRICE = 3.0
-#: Undecided hits from this score up are presumed right, and undecided near misses wrong.
-#: Without them, accepting two near misses would let in every twin that scores as well.
-PRESUMED_RIGHT = 0.9
-#: A presumption counts as this share of a decision, and all those of one kind as one decision at most.
-PRESUMPTION = 0.1
+#: A case's picture shows the example's and this share of its longer side round it, in so many pixels at most.
+CASE_MARGIN, CASE_SIDE = 0.3, 128
+#: Differences are averaged over squares of this many samples. Beyond the body's band they count this much.
+CELL, FAR_WEIGHT = 4, 0.35
+#: The distance that a factor e in size makes, and the squared distance that is only noise.
+SIZE_WEIGHT, NOISE = 3.0, 0.25
+#: A decision starts to reach a place, and decides it, once it explains these shares of what no other does.
+REACH = (0.2, 0.55)
+#: The logits that decided places' like are drawn to, and the deviation of the prior of the bias.
+RIGHT, WRONG, BIAS_DEVIATION = 5.0, -0.5, 0.6
 
-#: Added to a sum of faults before its logarithm is taken: below this, all copies are equally good.
-_NEGLIGIBLE = 0.1
-#: The plain margin enters the SVM this small, with a made-up case that holds its weight at the inverse.
-#: So it is costly to raise and impossible to lower, which gives the SVM the offset that its interface lacks.
-_PINNED = 0.2
+
+class Case(NamedTuple):
+    """A place that is known to be right or wrong. As a picture, it outlives the index and any change of score."""
+
+    tone: Array  #: the page's darkness, laid on the example's picture and its margin
+    scale: float  #: the place's size over the example's, in pixels
+    score: float  #: before any correction
+    right: bool
+    presumed: bool = False  #: not decided, but among the surest hits
 
 
 class Correction(NamedTuple):
     """What was learned for one example."""
 
-    segments: Array  #: the weight of each segment
-    weights: Array  #: the SVM's: for the plain margin, a constant, the faults, the segments and the cells
+    descriptors: Array  #: a row for the example itself, and for each case in each of its equal poses
+    right: Array
+    accepted: Array  #: right by a decision
+    bias: float
 
 
-def suits(correction: Correction, example: Example) -> bool:
-    """Say whether a correction has a weight for each feature of an example."""
-    segments = segment_numbers(example.model)[-1] + 1
-    return bool(
-        len(correction.segments) == segments and len(correction.weights) == 2 + len(FAULTS) + 2 * segments + CELLS**2
+def _case_grid(example: Example) -> tuple[Array, Array]:
+    """Return the corner and sides of a case's picture in the template's coordinates. They follow the file alone."""
+    sides = np.array(example.given_shape[::-1], float)
+    corner = -CASE_MARGIN * sides.max() - example.crop_corner
+    return corner * example.layers.zoom - example.layers.centre, (
+        sides + 2 * CASE_MARGIN * sides.max()
+    ) * example.layers.zoom
+
+
+def case_of(example: Example, sheets: Sheets, match: np.void, right: bool, presumed: bool = False) -> Case:
+    """Take the picture of a MATCH."""
+    corner, sides = _case_grid(example)
+    tone = np.empty(np.ceil(sides[::-1] * CASE_SIDE / sides.max()).astype(int), np.float32)
+    pose = Pose(*(float(match[name]) for name in Pose._fields))
+    sample_page(
+        sheet_of(sheets, int(match["page"])), pose, np.vstack([corner, np.diag(sides / tone.shape[::-1])]), tone
+    )
+    return Case(
+        tone, float(scales_of(np.array([match]))[0] * example.layers.zoom), float(match["score"]), right, presumed
     )
 
 
-def _inputs(features: Features, segments: Array) -> Array:
-    margins = np.log((1 + _NEGLIGIBLE) / (fault_sum(features.scores) + _NEGLIGIBLE))
-    weighted = features.segments * segments * SEGMENT_FREEDOM / np.sqrt(len(segments))
-    return np.column_stack(
-        [
-            _PINNED * margins,
-            np.ones(len(margins)),
-            FAULT_FREEDOM * features.faults,
-            weighted.reshape(len(margins), 2 * len(segments)),
-            CELL_FREEDOM * features.cells,
-        ]
+def _describe(example: Example, maps: Array, scales: Array) -> Array:
+    """Return the descriptors of (n, 3, SAMPLES) maps of comparisons."""
+    shown, zones = example.reference.shown, example.reference.zones.reshape(-1, ROWS, COLUMNS) > 0
+    own = np.minimum(1, 2 * cv2.dilate(shown[OF_BODY], np.ones((3, 3), np.uint8)) + zones[1] + 0.1)
+    weights = np.stack([1.5 * (zones[0] | zones[1]), own, np.where(zones[0] | zones[1] | zones[2], 1, FAR_WEIGHT)])
+    differences = maps.reshape(-1, 3, ROWS, COLUMNS) / np.float32(255)
+    differences[:, 0] -= shown[0]
+    cells = (differences * weights).reshape(len(maps), 3, ROWS // CELL, CELL, COLUMNS // CELL, CELL).mean(axis=(3, 5))
+    return np.column_stack([cells.reshape(len(maps), weights.size // CELL**2), SIZE_WEIGHT * np.log(scales)])
+
+
+def _bias(cases: Sequence[Case]) -> float:
+    """Return the most probable shift of all logits. Only decisions that the score was unsure of bear on it."""
+    decided = [case for case in cases if not case.presumed]
+    logits, right = (
+        logit_of(np.array([case.score for case in decided])) - logit_of(ACCEPTED),
+        np.array([case.right for case in decided]),
     )
+    biases, weights = np.linspace(-3, 3, 121), np.exp(-(logits**2) / 8)
+    losses = np.logaddexp(0, (logits + biases[:, None]) * (1 - 2 * right)) @ weights
+    return float(biases[np.argmin(losses + biases**2 / (2 * BIAS_DEVIATION**2))])
 
 
-def corrected_scores(correction: Correction, features: Features) -> Array:
-    """Return the scores of matches after a correction. The threshold of acceptance stays where it is."""
-    margins = _inputs(features, correction.segments) @ correction.weights
-    sums = ((1 + _NEGLIGIBLE) * np.exp(-margins.clip(-30, 30)) - _NEGLIGIBLE).clip(0)
-    return np.asarray(1 / (1 + sums * (1 / ACCEPTED - 1)))
+def make_correction(example: Example, cases: Sequence[Case]) -> Correction:
+    """Describe the cases of an example."""
+    (corner, sides), turns = _case_grid(example), example.template.symmetries
+    maps = []
+    for case in cases:
+        for turn in turns:
+            grid = example.reference.grid @ turn.T - [corner, [0, 0], [0, 0]]
+            maps.append(compare_picture(example.reference, case.tone, grid * case.tone.shape[::-1] / sides))
+    described = _describe(example, np.array(maps), np.repeat([case.scale for case in cases], len(turns)))
+    right, presumed = np.repeat([(case.right, case.presumed) for case in cases], len(turns), axis=0).T
+    descriptors = np.vstack([np.zeros(described.shape[1]), described])
+    return Correction(descriptors, np.append(True, right), np.append(False, right & ~presumed), _bias(cases))
 
 
-def _weigh_segments(decided: Features, right: Array) -> Array:
-    from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+def corrected_scores(example: Example, correction: Correction, sheets: Sheets, matches: Array) -> Array:
+    """Return the scores of MATCHes after a correction. The threshold of acceptance stays where it is."""
+    distances, known = [], correction.descriptors
+    for some in np.array_split(matches, 1 + len(matches) // 256):
+        described = _describe(
+            example, compare(example.reference, sheets, some).maps, scales_of(some) * example.layers.zoom
+        )
+        distances.append((described**2).sum(axis=1)[:, None] - 2 * described @ known.T + (known**2).sum(axis=1))
+    squared = np.concatenate(distances) + NOISE
 
-    matched = 1 - decided.segments.sum(axis=1)
-    if min(right.sum(), (~right).sum()) < 2:
-        return np.ones(matched.shape[1])
-    telling = LinearDiscriminantAnalysis("lsqr", SHRINKAGE).fit(matched, right).coef_[0]
-    if np.ptp(telling) == 0:
-        return np.ones(matched.shape[1])
-    return np.asarray(np.interp(telling, (telling.min(), telling.max()), SEGMENT_WEIGHTS))
+    def reach(chosen: Array, others: Array) -> Array:
+        explained = 1 - squared[:, chosen].min(axis=1, initial=np.inf) / squared[:, others].min(axis=1)
+        return np.asarray(np.interp(explained, REACH, (0, 1)))
 
-
-def fit_correction(decided: Features, right: Array, undecided: Features) -> Correction:
-    """Learn from matches that were accepted (`right`) or rejected, and a little from the others of the same search."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import LinearSVC
-
-    sure, missed = undecided.take(undecided.scores >= PRESUMED_RIGHT), undecided.take(undecided.scores < ACCEPTED)
-    cases = join_features([decided, sure, missed])
-    counts = [len(some.scores) for some in (sure, missed)]
-    labels = np.concatenate([right, np.repeat([True, False], counts)])
-    prices = np.concatenate([np.ones(len(right)), np.repeat([min(PRESUMPTION, 1 / max(n, 1)) for n in counts], counts)])
-    segments = _weigh_segments(decided, right)
-    features = _inputs(cases, segments)
-    pins = np.zeros((2, features.shape[1]))
-    pins[:, 0] = _PINNED, -_PINNED
-    machine = LinearSVC(C=DECISION_PRICE, loss="hinge", fit_intercept=False, max_iter=5000, random_state=0)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # equal copies, decided both ways
-        machine.fit(np.vstack([features, pins]), [*labels, True, False], [*prices, 1e4, 1e4])
-    return Correction(segments, machine.coef_[0])
+    logits, itself = logit_of(matches["score"]) + correction.bias, np.arange(len(known)) == 0
+    logits += reach(correction.accepted, itself | ~correction.right) * np.maximum(0, RIGHT - logits)
+    logits += reach(~correction.right, correction.right) * np.minimum(0, WRONG - logits)
+    return probability_of(logits)

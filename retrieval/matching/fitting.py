@@ -1,4 +1,4 @@
-"""Refine a pose: pull the example's edges onto the page's, by robust least squares."""
+"""Refine a pose: point-to-line ICP of the example's edges onto those of the page's ink, with robust weights."""
 
 import math
 
@@ -6,14 +6,10 @@ import numpy as np
 
 from indexer.arrays import Array, Record
 from indexer.compiled import choose, inlined, leading_zeros, leaf, lowest_bit
-from indexer.strokes.sheet import Sheet, pixel_run, worn
-from retrieval.matching.pose import Pose, determinant, place, place_normal, scale_of
-from retrieval.query.model import Model
+from indexer.strokes.sheet import Sheet, is_ink, pixel_run
+from retrieval.matching.pose import Pose, determinant, place, place_normal, scale_of, stretch_of
+from retrieval.query.template import Template
 
-#: How far off a proposed pose may be: pixels, plus a share of the distance from the part that proposed it.
-START_ERROR, START_ERROR_GROWTH = 1.2, 0.07
-#: Pixels that the end of a frame may be off, which turns and resizes the pose.
-KEY_POINT_ERROR = 0.6
 #: How far off an edge may be in the end: pixels, plus a share of the symbol's size.
 FINAL_ERROR, FINAL_ERROR_SHARE = 0.9, 0.012
 #: Rounds of fitting: the edge points used, and the share of the starting error that is still allowed for.
@@ -21,13 +17,26 @@ ROUND_POINTS = (20, 32, 72)
 ROUND_ERRORS = (1.0, 0.45, 0.12)
 #: A point's loss is its squared distance from an edge over that of the error allowed, 1 at most. A round is
 #: given up when the loss is past this share of the points so far, and GRACE more.
-ROUND_LOSSES, GRACE = (0.19, 0.18, 0.24), 2.0
-#: That share grows by this much on a worn page, and where a loose fit is asked for.
-WORN_LOSS = 0.19
+ROUND_LOSSES, GRACE = (0.34, 0.32, 0.40), 2.0
+#: That share grows by this much for a body of fewer pixels, whose details the threshold loses or makes up.
+TINY_LOSS, TINY = 0.14, 22.0
 #: The loss of a point buried in ink: a wall or a crossing line may cover it.
-BURIED_LOSS = 0.5
+BURIED_LOSS = 0.45
 #: Expected stretch, as half the logarithm of the ratio of the axes. It steadies the fit of a plain shape.
 USUAL_STRETCH = 0.05
+
+#: What `measure_fit` finds. Shares are of the edge points; lengths are in page pixels.
+RESIDUALS = (
+    "loss",  # the mean, as in fitting
+    "lost",  # share on paper with no edge in reach
+    "buried",  # the same in ink
+    "inked",  # share of the template's blank places
+    "stretch",  # the logarithm of the ratio of the axes
+    "size",  # the logarithms of the body's size, and of its pen over the page's and over the example's
+    "pen",
+    "swell",
+    "wear",  # the page's
+)
 
 #: Pixels. The longest search for an edge, which is what one word holds.
 LONGEST_REACH = 27
@@ -97,27 +106,20 @@ def _step(pose: Pose, size: float, system: Array) -> Pose:
 
 @leaf
 def refine(
-    model: Model,
-    sheet: Sheet,
-    pose: Pose,
-    anchor: tuple[float, float, float],
-    stage: int,
-    loose: bool,
-    workspace: Record,
+    template: Template, sheet: Sheet, pose: Pose, proposal: Record, stage: int, workspace: Record
 ) -> tuple[Pose, bool]:
-    """Do one round of fitting, and say whether the pose survived it.
-
-    `anchor` is where on the page the pose is surest, and the length of the frame that it came from.
-    """
-    flip, count = math.copysign(1.0, determinant(pose)), 0
-    lost, least_error = (
-        0.0,
-        FINAL_ERROR + FINAL_ERROR_SHARE * model.size * scale_of(pose) + ROUND_ERRORS[stage] * START_ERROR,
+    """Do one round of fitting from a pose that a PROPOSAL led to, and say whether the pose survived it."""
+    flip, count, lost = math.copysign(1.0, determinant(pose)), 0, 0.0
+    least_error = (
+        FINAL_ERROR + FINAL_ERROR_SHARE * template.size * scale_of(pose) + ROUND_ERRORS[stage] * proposal.error
     )
-    growth = ROUND_ERRORS[stage] * (START_ERROR_GROWTH + KEY_POINT_ERROR / anchor[2])
-    allowed = ROUND_LOSSES[stage] + WORN_LOSS * max(loose, worn(sheet.wear))
-    for seen in range(min(ROUND_POINTS[stage], len(model.scattered))):
-        edge = model.scattered[seen]
+    growth, allowed, anchor = (
+        ROUND_ERRORS[stage] * proposal.growth,
+        ROUND_LOSSES[stage] + TINY_LOSS * (template.size * scale_of(pose) < TINY),
+        (proposal.anchor_x, proposal.anchor_y),
+    )
+    for seen in range(min(ROUND_POINTS[stage], len(template.scattered))):
+        edge = template.scattered[seen]
         x, y = place(pose, edge.u, edge.v)
         nx, ny = place_normal(pose, edge.nu, edge.nv)
         error = least_error + growth * math.sqrt((x - anchor[0]) ** 2 + (y - anchor[1]) ** 2)
@@ -134,10 +136,31 @@ def refine(
             system[row, column] = 0.0
     for index in range(count):
         note = workspace.notes[index]
-        u, v, nx, ny, offset = note.u / model.size, flip * note.v / model.size, note.nx, note.ny, note.offset
+        u, v, nx, ny, offset = note.u / template.size, flip * note.v / template.size, note.nx, note.ny, note.offset
         weight = 1 / (0.15 * note.error**2 + offset * offset)
         terms = (nx, ny, nx * u + ny * v, ny * u - nx * v, nx * u - ny * v, nx * v + ny * u, 1.0, offset)
         for row in range(UNKNOWNS):
             for column in range(UNKNOWNS + 1):
                 system[row, column] += weight * terms[row] * terms[column]
-    return _step(pose, model.size, system), True
+    return _step(pose, template.size, system), True
+
+
+@leaf
+def measure_fit(template: Template, sheet: Sheet, pose: Pose, residuals: Array) -> None:
+    """Fill in the RESIDUALS of a pose."""
+    size, count = template.size * scale_of(pose), min(max(ROUND_POINTS), len(template.scattered))
+    error, loss, lost, buried, inked = FINAL_ERROR + 2 * FINAL_ERROR_SHARE * size, 0.0, 0, 0, 0
+    for index in range(count):
+        edge = template.scattered[index]
+        (x, y), (nx, ny) = place(pose, edge.u, edge.v), place_normal(pose, edge.nu, edge.nv)
+        offset = edge_offset(sheet, x + pose.swell * nx, y + pose.swell * ny, nx, ny, error)
+        loss += choose(offset == math.inf, BURIED_LOSS, min(1.0, (offset / error) ** 2))
+        lost, buried = lost + (offset == -math.inf), buried + (offset == math.inf)
+    for index in range(len(template.blanks)):
+        x, y = place(pose, template.blanks[index, 0], template.blanks[index, 1])
+        inked += is_ink(sheet, x, y)
+    own_pen = template.pen * scale_of(pose)
+    pen = max(0.7, own_pen + 2 * pose.swell)
+    residuals[0], residuals[1], residuals[2] = loss / count, lost / count, buried / count
+    residuals[3], residuals[4], residuals[5] = inked / (len(template.blanks) + 1), stretch_of(pose), math.log(size)
+    residuals[6], residuals[7], residuals[8] = math.log(pen / sheet.pen), math.log(pen / own_pen), min(sheet.wear, 0.4)

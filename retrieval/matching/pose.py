@@ -6,7 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from indexer.arrays import Array, Record
-from indexer.compiled import inlined
+from indexer.compiled import inlined, kernel
+from indexer.parts.frames import CORNER
+
+#: How far off the pose of a pair of parts may be: pixels, plus a share of the distance from the part.
+START_ERROR, START_ERROR_GROWTH = 1.2, 0.07
+#: Pixels that the end of a frame may be off, which turns and resizes the pose; frames that a corner part may be off.
+KEY_POINT_ERROR, CORNER_ERROR = 0.6, 0.2
 
 
 class Pose(NamedTuple):
@@ -96,3 +102,56 @@ def store_pose(record: Record, pose: Pose) -> None:
 
 
 POSE_FIELDS = [(name, "f8") for name in Pose._fields]
+#: A pose to try, the page point where it is surest, its error there in pixels, and how that grows with the distance.
+PROPOSAL = np.dtype(
+    [*POSE_FIELDS, *((name, "f8") for name in ("anchor_x", "anchor_y", "error", "growth")), ("page", "i8")]
+)
+#: A fitted pose, with its box in page pixels. `lettered_alike` is the logit that its lettering is the example's, and
+#: `difference` sums the measures of the edges that one of the two lacks.
+MATCH = np.dtype(
+    [
+        *POSE_FIELDS,
+        *((name, "f8") for name in ("x0", "y0", "x1", "y1", "score", "lettered_alike", "difference")),
+        ("page", "i8"),
+    ]
+)
+
+
+@kernel
+def propose(candidates: Array, probes: Array, postings: Array) -> Array:
+    """Return the PROPOSAL of each candidate: the pose that lays its probe on its posting."""
+    proposals = np.empty(len(candidates), PROPOSAL)
+    for index, candidate in enumerate(candidates):
+        probe, posting, proposal = probes[candidate.probe], postings[candidate.posting], proposals[index]
+        store_pose(proposal, between_frames(probe, probe.flip, posting))
+        proposal.anchor_x, proposal.anchor_y, proposal.page = posting.x, posting.y, posting.page
+        length, is_corner = math.hypot(posting.ux, posting.uy), probe.kind == CORNER
+        proposal.error = START_ERROR + CORNER_ERROR * (length - 4) * is_corner
+        proposal.growth = START_ERROR_GROWTH + KEY_POINT_ERROR / length * (not is_corner)
+    return proposals
+
+
+def boxes_of(matches: Array) -> Array:
+    """Return the (n, 4) boxes of MATCHes."""
+    return np.column_stack([matches[name] for name in ("x0", "y0", "x1", "y1")])
+
+
+def linear_parts(matches: Array) -> Array:
+    """Return the (n, 2, 2) matrices of the poses of MATCHes."""
+    return np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 2, 2)
+
+
+def logit_of(scores: Array | float) -> Array:
+    """Return the logits of probabilities."""
+    scores = np.clip(scores, 1e-9, 1 - 1e-9)
+    return np.asarray(np.log(scores / (1 - scores)))
+
+
+def probability_of(logits: Array) -> Array:
+    """Return the probabilities of logits."""
+    return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30).astype(float))))
+
+
+def scales_of(matches: Array) -> Array:
+    """Return each MATCH's page pixels to one pixel of the template."""
+    return np.asarray(np.sqrt(np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])))

@@ -1,88 +1,60 @@
-"""Which matches claim the same ink, and which of them keep it.
-
-Boxes would not do: a lead may reach into a neighbour's box, and a small symbol may stand beside a door's arc.
-"""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+"""Non-maximum suppression among the poses of one example."""
 
 import numpy as np
 
-from indexer.arrays import Array
-from indexer.compiled import kernel
-from retrieval.matching.placement import look_up, make_placement
-from retrieval.matching.pose import place, pose_in
-from retrieval.query.model import BODY, Model
+from indexer.arrays import Array, Record
+from indexer.compiled import kernel, leaf
+from retrieval.matching.pose import Pose, bounds, inverse, place, pose_in
+from retrieval.matching.squares import add_to, first_in, make_squares, squares_near
+from retrieval.query.template import Template
 
-#: A match is tried at this many points of its body's edges.
-POINTS = 48
-#: Two matches are rivals if this share of the points of one is on the other's ink, or this share on or within it.
-ON_INK, WITHIN = 0.6, 0.8
-#: Tolerances. A point this near a stroke is on it.
-NEAR_INK = 1.5
+#: Two matches are at one place if their bodies' boxes, turned with them, overlap by this share of their union.
+SAME_PLACE = 0.3
 
 
-class Rivals(NamedTuple):
-    """The rivals of match k are `others[starts[k] : starts[k + 1]]`."""
-
-    starts: Array
-    others: Array
-
-
-@kernel
-def _touching(matches: Array, order: Array) -> Array:
-    """Return the pairs of MATCHes whose boxes meet, both ways round. `order` is by page, then by left side."""
-    pairs = [(0, 0)][:0]
-    for rank, one in enumerate(order):
-        for other in order[rank + 1 :]:
-            if matches[other].page != matches[one].page or matches[other].x0 > matches[one].x1:
-                break
-            if matches[other].y0 < matches[one].y1 and matches[one].y0 < matches[other].y1:
-                pairs.append((one, other))
-                pairs.append((other, one))
-    return np.array(pairs).reshape(-1, 2) if pairs else np.empty((0, 2), np.int64)
+@leaf
+def _overlap(template: Template, better: Record, worse: Record) -> float:
+    """Return the intersection over union of two matches' bodies, as boxes in the better one's frame."""
+    if min(better.x1, worse.x1) < max(better.x0, worse.x0) or min(better.y1, worse.y1) < max(better.y0, worse.y0):
+        return 0.0
+    back = inverse(pose_in(better))
+    x, y = place(back, worse.x, worse.y)
+    xu, xv = back.xu * worse.xu + back.xv * worse.yu, back.xu * worse.xv + back.xv * worse.yv
+    yu, yv = back.yu * worse.xu + back.yv * worse.yu, back.yu * worse.xv + back.yv * worse.yv
+    one = bounds(Pose(0.0, 0.0, 1.0, 0.0, 0.0, 1.0, 0.0), template.body)
+    other = bounds(Pose(x, y, xu, xv, yu, yv, 0.0), template.body)
+    wide, tall = min(one[2], other[2]) - max(one[0], other[0]), min(one[3], other[3]) - max(one[1], other[1])
+    shared = max(0.0, wide) * max(0.0, tall)
+    return shared / (
+        (one[2] - one[0]) * (one[3] - one[1]) + (other[2] - other[0]) * (other[3] - other[1]) - shared + 1e-9
+    )
 
 
 @kernel
-def _claims(model: Model, matches: Array, pairs: Array, points: Array, owners: Array) -> Array:
-    """Say for each pair whether its first match, which is of this model, claims the ink of its second."""
-    claims = np.empty(len(pairs), np.bool_)
-    for index in range(len(pairs)):
-        placed, other = make_placement(model, pose_in(matches[pairs[index, 0]])), pairs[index, 1]
-        pose, on_ink, within = pose_in(matches[other]), 0, 0
-        for k in range(POINTS):
-            x, y = place(pose, points[owners[other], k, 0], points[owners[other], k, 1])
-            distance, outside, _ = look_up(model, placed, x, y)
-            on_ink += distance < NEAR_INK * placed.tolerance
-            within += distance < NEAR_INK * placed.tolerance or outside == 0
-        claims[index] = on_ink > ON_INK * POINTS or within > WITHIN * POINTS
-    return claims
+def _suppress(template: Template, ranked: Array, most: int, same_place: float) -> Array:
+    kept, squares = np.zeros(len(ranked), np.bool_), make_squares(len(ranked))
+    for index, match in enumerate(ranked):
+        if index and match.page != ranked[index - 1].page:
+            squares.latest[:] = -1
+        left, top, right, bottom = squares_near(match.x, match.y, max(match.x1 - match.x0, match.y1 - match.y0))
+        ahead = 0
+        for row in range(top, bottom):
+            for column in range(left, right):
+                better = first_in(squares, column, row)
+                while better >= 0 and ahead < most:
+                    ahead, better = (
+                        ahead + (_overlap(template, ranked[better], match) >= same_place),
+                        squares.earlier[better],
+                    )
+        if ahead < most:
+            kept[index] = True
+            add_to(squares, index, match.x, match.y)
+    return kept
 
 
-def _body_points(model: Model) -> Array:
-    body = model.edges[model.edges["role"] == BODY]
-    return np.column_stack([body["u"], body["v"]])[np.arange(POINTS) * len(body) // POINTS]
-
-
-def find_rivals(models: Sequence[Model], owners: Array, matches: Array) -> Rivals:
-    """Compare MATCHes. `owners` has the number of each one's model."""
-    pairs = _touching(matches, np.lexsort((matches["x0"], matches["page"])))
-    pairs = pairs[np.argsort(owners[pairs[:, 0]], kind="stable")]
-    points = np.stack([_body_points(model) for model in models])
-    by_model = np.split(pairs, np.searchsorted(owners[pairs[:, 0]], np.arange(1, len(models))))
-    claims = [_claims(model, matches, some, points, owners) for model, some in zip(models, by_model, strict=True)]
-    pairs = pairs[np.concatenate(claims)]
-    pairs = np.concatenate([pairs, pairs[:, ::-1]])
-    pairs = pairs[np.argsort(pairs[:, 0], kind="stable")]
-    return Rivals(np.searchsorted(pairs[:, 0], np.arange(len(matches) + 1)), pairs[:, 1].copy())
-
-
-@kernel
-def take_places(rivals: Rivals, order: Array) -> tuple[Array, Array]:
-    """Give some matches their places in turn. Say of every match whether it got its own, and whether a rival has it."""
-    won, lost = np.zeros(len(rivals.starts) - 1, np.bool_), np.zeros(len(rivals.starts) - 1, np.bool_)
-    for match in order:
-        if not lost[match]:
-            won[match] = True
-            lost[rivals.others[rivals.starts[match] : rivals.starts[match + 1]]] = True
-    return won, lost
+def best_of_each_place(
+    template: Template, matches: Array, merits: Array, most: int = 1, same_place: float = SAME_PLACE
+) -> Array:
+    """Return the indices of the MATCHes that fewer than `most` better ones overlap, page by page and best first."""
+    order = np.lexsort((-merits, matches["page"]))
+    return order[_suppress(template, matches[order], most, same_place)]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -122,3 +122,8 @@ def read_picture(source: ExampleSource, page: int | None = None, box: Box | None
         if isinstance(content, bytes):
             return apart(_picture, content, page, box, annotations)
         return (page_of_pixels(content) if isinstance(content, np.ndarray) else content).cut(box)
+
+
+def listed(examples: Any) -> list[Any]:
+    """Return one example, or a list or a plain tuple of them, as a list."""
+    return [*examples] if type(examples) in (list, tuple) else [examples]

@@ -1,4 +1,4 @@
-"""Probes: the example's parts, as pages of several resolutions would show them."""
+"""Probes of strokes: the example's open and closed parts, as pages of several resolutions would show them."""
 
 import math
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from indexer.parts.frames import FAMILIES
 from indexer.parts.signature import example_signatures
 from indexer.strokes.solids import solid_radius
 from indexer.strokes.vectorize import vectorize
-from retrieval.query.model import Model, signed_distance
+from retrieval.query.template import Template, signed_distance
 
 #: The example is redrawn with these longer sides, in pixels, since small strokes merge and lose corners.
 SKETCH_SIDES = (22.0, 38.0, 68.0, 130.0)
@@ -28,10 +28,12 @@ SAME_FRAME = 0.1
 #: Ink within this share of the symbol's size round its hull speaks against a posting.
 SURROUND = 0.16
 
-#: A frame in the model's coordinates, mirrored if `flip` is -1. It fits page frames from `shortest` to
-#: `longest` pixels. `sketch` is the longer side of the sketch that it comes from.
+#: A frame in the template's coordinates, mirrored if `flip` is -1. It fits page frames from `shortest` to
+#: `longest` pixels. `sketch` is the longer side of the sketch that it comes from. If it is a part of the example
+#: at its own size, `own_cells` counts the cells in which that part has strokes, clutter included.
 PROBE = np.dtype(
-    [(name, "f4") for name in ("x", "y", "ux", "uy", "flip", "shortest", "longest", "sketch")] + [("kind", "i4")]
+    [(name, "f4") for name in ("x", "y", "ux", "uy", "flip", "shortest", "longest", "sketch", "own_cells")]
+    + [("kind", "i4")]
 )
 
 _MARGIN = 3
@@ -47,7 +49,7 @@ class Probes(NamedTuple):
 
 
 @kernel
-def _distinct(probes: Array, symmetries: Array) -> Array:
+def distinct(probes: Array, symmetries: Array) -> Array:
     """Say which probes are not an earlier one over again, be it through a symmetry."""
     keep, kept = np.ones(len(probes), np.bool_), np.empty(len(probes), np.int64)
     count = 0
@@ -75,33 +77,33 @@ def _distinct(probes: Array, symmetries: Array) -> Array:
     return keep
 
 
-def _surround(model: Model) -> Array:
-    ring = SURROUND * model.size * np.exp(2j * np.pi * np.arange(8) / 8)
-    points = (model.body[:, None] + np.column_stack([ring.real, ring.imag])).reshape(-1, 2)
-    return cv2.approxPolyDP(cv2.convexHull(points.astype(np.float32)), 0.02 * model.size, True)[:, 0]
+def _surround(template: Template) -> Array:
+    ring = SURROUND * template.size * np.exp(2j * np.pi * np.arange(8) / 8)
+    points = (template.body[:, None] + np.column_stack([ring.real, ring.imag])).reshape(-1, 2)
+    return cv2.approxPolyDP(cv2.convexHull(points.astype(np.float32)), 0.02 * template.size, True)[:, 0]
 
 
 class _Sketcher:
     """Redraws one example at any size."""
 
-    def __init__(self, bare: Array, centre: Array, model: Model) -> None:
-        padding = int(model.span * FINEST_PEN / SKETCH_SIDES[0])
+    def __init__(self, bare: Array, centre: Array, template: Template) -> None:
+        padding = int(template.span * FINEST_PEN / SKETCH_SIDES[0])
         self._distance, self._centre = signed_distance(np.pad(bare, padding)), centre + padding
-        self._model, self._surround = model, _surround(model)
+        self._template, self._surround = template, _surround(template)
 
     def _pen(self, side: float) -> float:
-        return max(FINEST_PEN, min(self._model.pen * side / self._model.span, BOLDEST_PEN * side))
+        return max(FINEST_PEN, min(self._template.pen * side / self._template.span, BOLDEST_PEN * side))
 
     def solid_radii(self, side: float) -> list[int]:
-        usual, depth = solid_radius(self._pen(side)), -self._distance.min() * side / self._model.span
+        usual, depth = solid_radius(self._pen(side)), -self._distance.min() * side / self._template.span
         return [usual - 1, _NEVER_SOLID] if usual - 1 <= depth < SURELY_SOLID * usual else [usual]
 
     def probes(self, side: float, radius: int) -> Probes:
-        zoom = side / self._model.span
+        zoom = side / self._template.span
         shift = (zoom - 1) / 2 + _MARGIN
         size = [round(length * zoom) + 2 * _MARGIN for length in self._distance.shape[::-1]]
         distance = cv2.warpAffine(self._distance, np.array([[zoom, 0, shift], [0, zoom, shift]]), size, borderValue=1e3)
-        sketch = (distance <= max(0.0, FINEST_PEN / zoom - self._model.pen) / 2).view(np.uint8) * np.uint8(255)
+        sketch = (distance <= max(0.0, FINEST_PEN / zoom - self._template.pen) / 2).view(np.uint8) * np.uint8(255)
         strokes = vectorize(sketch, self._pen(side), radius)
         found = find_frames(strokes, for_example=True)
         frames = np.tile(found[np.argsort(found["kind"], kind="stable")], 4)  # either way round, mirrored or not
@@ -112,21 +114,22 @@ class _Sketcher:
         probes["x"], probes["y"] = (frames["x"] - origin[0]) / zoom, (frames["y"] - origin[1]) / zoom
         probes["ux"], probes["uy"], probes["kind"] = frames["ux"] / zoom, frames["uy"] / zoom, frames["kind"]
         probes["flip"], probes["sketch"] = np.repeat([1, 1, -1, -1], len(found)), side
-        keep = _distinct(probes, self._model.symmetries)
+        keep = distinct(probes, self._template.symmetries)
         flips = probes["flip"][keep].astype(np.float64)
         return Probes(
             probes[keep], *example_signatures(frames[keep], flips, strokes.segments, self._surround * zoom + origin)
         )
 
 
-def make_probes(bare: Array, centre: Array, model: Model, smallest: float) -> Probes:
-    """Return the probes of the mask `bare` for every size from a longer side of `smallest` pixels up."""
-    sketcher = _Sketcher(bare, centre, model)
+def stroke_probes(bare: Array, centre: Array, template: Template, smallest: float) -> Probes:
+    """Return the probes of the mask `bare` for every size from the scale `smallest` up."""
+    smallest *= template.span
+    sketcher = _Sketcher(bare, centre, template)
     sides = [side for side in SKETCH_SIDES[:-1] if side * SKETCH_RANGE > smallest] + [SKETCH_SIDES[-1]]
     sketches = [sketcher.probes(side, radius) for side in sides for radius in sketcher.solid_radii(side)]
     probes = Probes(*map(np.concatenate, zip(*sketches, strict=True)))
     frames, side = probes.frames, probes.frames["sketch"]
-    usual = np.hypot(frames["ux"], frames["uy"]) * side / model.span
+    usual = np.hypot(frames["ux"], frames["uy"]) * side / template.span
     frames["shortest"] = usual * np.maximum(smallest / side, (side > SKETCH_SIDES[0]) / SKETCH_RANGE)
     frames["longest"] = np.where(side < SKETCH_SIDES[-1], usual * SKETCH_RANGE, np.inf)
     return probes

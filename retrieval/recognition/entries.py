@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from retrieval.query.example import working_ink
 from retrieval.query.example_files import Named, blamed_on, read_picture
+from retrieval.query.working import crop_example, working_ink
 from retrieval.recognition.shortlist import GIST, gist_of
 from retrieval.results.rendering import encode_png
 from retrieval.symbol import Symbol, is_saved_symbol, load_symbol
@@ -47,11 +47,13 @@ def make_entry(model: Named) -> ModelEntry:
     """Prepare a picture or a saved symbol, or raise ExampleError."""
     if isinstance(model.content, bytes) and is_saved_symbol(model.content):
         symbol, saved = load_symbol(model), model.content
-        ink = (symbol.examples[0].model.field["distance"] < 0).view(np.uint8) * np.uint8(255)
-        picture = encode_png(255 - working_ink(255 - ink, MODEL_SIDE)[0])
+        ink = (symbol.examples[0].template.field["distance"] < 0).view(np.uint8) * np.uint8(255)
+        picture = encode_png(255 - working_ink(crop_example(255 - ink), MODEL_SIDE)[0])
     else:
         grey = read_picture(model).grey
         with blamed_on(model):
-            picture = encode_png(255 - working_ink(grey, MODEL_SIDE)[0])
+            picture = encode_png(255 - working_ink(crop_example(grey), MODEL_SIDE)[0])
         symbol, saved = load_symbol(Named(model.name, picture)), b""
-    return ModelEntry(picture, saved, np.array([gist_of(example.model) for example in symbol.examples], GIST).tobytes())
+    return ModelEntry(
+        picture, saved, np.array([gist_of(example.template) for example in symbol.examples], GIST).tobytes()
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from indexer.errors import ExampleError, UsageError
 from indexer.reading.archive import Skipped
+from retrieval.query.supervision import check_wanted
 from retrieval.recognition.entries import make_entry
 from retrieval.recognition.folder import choose_models, skipped_for
 from retrieval.recognition.library import Library, Naming, Relative
@@ -40,6 +41,7 @@ def worded(skipped: list[Skipped]) -> list[str]:
 def _prepare(snapshot: Snapshot, models: list[Upload]) -> Library:
     entries, skipped = {}, []
     for model in models:
+        check_wanted()
         try:
             entries[model.name] = make_entry(resolve(snapshot, model))
         except ExampleError as error:

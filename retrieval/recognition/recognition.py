@@ -7,7 +7,7 @@ the matter. Only if none explains all the ink are circles tried all over, and th
 import numpy as np
 
 from indexer.arrays import Array
-from retrieval.options import ACCEPTED
+from retrieval.options import ACCEPTED, NEAR_MISS
 from retrieval.recognition.inks import reduced
 from retrieval.recognition.shortlist import Shortlist, circle_round, circles_near, circles_within, likeliest
 from retrieval.recognition.subject import Fit, Models, Subject, best_of
@@ -26,7 +26,7 @@ CONCLUSIVE = 0.93
 LEAST_ALONE, LEAST_CUT_OUT = 0.7, 0.2
 #: The least score of a symbol that is cut from a drawing, or is ragged but has all its ink explained. It is below
 #: ACCEPTED, as such a picture is far likelier to hold a symbol than a place on a page is.
-EXCUSED = 0.45
+EXCUSED = NEAR_MISS
 #: That score is also enough if this share of both the image and the model lie on the other: only the pens differ.
 SAME_STROKES = 0.99
 #: Gaps ruin the score of a dotted symbol. It is named if all its ink is explained and this share of the model is there.

@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from retrieval.matching.verification import PROPOSAL
-from retrieval.query.model import WIRE, Model
+from retrieval.matching.pose import PROPOSAL, START_ERROR
+from retrieval.query.template import Template
 
 #: Rings of a gist, the samples on each, and the harmonics that are kept of them.
 RINGS, SPOKES, HARMONICS = 9, 48, 16
@@ -29,8 +29,8 @@ FINE_STEP = 0.05
 #: Among clutter: the least radius as a share of the picture's longer side, the factor between radii, how far from
 #: the picture's middle a centre may be as a share of that side, and the step between centres as a share of the radius.
 LEAST_RADIUS, RADIUS_STEP, OFF_CENTRE, CENTRE_STEP = 0.17, 1.16, 0.13, 0.17
-#: Fitting allows for more error far from a short anchor. This many pixels make it allow for a gist's.
-ANCHOR_SIZE = 8.0
+#: The share of its distance from the circle's centre by which a guess may misplace a point.
+ERROR_GROWTH = 0.145
 #: Pairs of a circle and a model that are compared in one step, which bounds the memory.
 BATCH = 8192
 
@@ -73,9 +73,9 @@ def _spectra(directions: Array, circles: Circles) -> Array:
     return np.asarray(scale * spectra.view(np.complex64).reshape(-1, 2 * RINGS, HARMONICS).transpose(0, 2, 1))
 
 
-def gist_of(model: Model) -> Array:
+def gist_of(template: Template) -> Array:
     """Return a model's GIST."""
-    edges = model.edges[model.edges["role"] != WIRE]
+    edges = template.edges
     centre, radius = cv2.minEnclosingCircle(np.column_stack([edges["u"], edges["v"]]))
     gist, side = np.zeros((), GIST), 3 * 4 * CELLS
     gist["centre"], gist["radius"] = complex(*centre), max(radius, 1.0)
@@ -177,5 +177,5 @@ class Shortlist:
             ("anchor_x", "anchor_y", guesses["centre"]),
         ):
             proposals[x], proposals[y] = points.real, points.imag
-        proposals["anchor_size"] = ANCHOR_SIZE
+        proposals["error"], proposals["growth"] = START_ERROR, ERROR_GROWTH
         return proposals

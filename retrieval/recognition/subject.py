@@ -13,17 +13,16 @@ from indexer.extraction import extract_page
 from indexer.reading.page import Page
 from indexer.store.shard import Shard, make_shard
 from indexer.strokes.paths import ends_of
-from indexer.strokes.sheet import LETTERING, Sheet, kind_at
+from indexer.strokes.sheet import LETTERING, kind_at
 from indexer.strokes.sheets import Sheets, sheet_of
-from retrieval.matching.evidence import EVIDENCE
 from retrieval.matching.placement import look_up, make_placement
 from retrieval.matching.pose import place, pose_in
-from retrieval.matching.verification import score_proposals
+from retrieval.matching.scoring import score_proposals
 from retrieval.options import Options
 from retrieval.query.example import Example
-from retrieval.query.model import Model
+from retrieval.query.template import Template
 from retrieval.recognition.shortlist import EDGE_BLUR, edge_directions
-from retrieval.search import find_matches
+from retrieval.search import find_proposals
 
 #: Ink is explained within this many pixels of a model's, plus this share of its longer side.
 NEAR_PIXELS, NEAR_SHARE = 1.0, 0.012
@@ -53,34 +52,25 @@ class Fit(NamedTuple):
 
 
 @kernel
-def _shares(model: Model, sheets: Sheets, matches: Array, points: Array, gaps: Array) -> Array:
+def _shares(template: Template, sheets: Sheets, matches: Array, points: Array, gaps: Array) -> Array:
     """Return for each MATCH the share of (n, 2) points that lie on its ink, and of its edges that lie on the image's.
 
     Words beside it do not count. `gaps` holds each pixel's distance from the image's ink.
     """
     shares, sheet = np.zeros((len(matches), 2)), sheet_of(sheets, 0)
     for index, match in enumerate(matches):
-        placed, explained, counted = make_placement(model, pose_in(match)), 0, 0
-        near = NEAR_PIXELS + NEAR_SHARE * model.span * placed.scale
+        placed, explained, counted = make_placement(template, pose_in(match)), 0, 0
+        near = NEAR_PIXELS + NEAR_SHARE * template.span * placed.scale
         for k in range(len(points)):
-            distance, outside, _ = look_up(model, placed, points[k, 0], points[k, 1])
+            distance, outside = look_up(template, placed, points[k, 0], points[k, 1])
             explained += distance < near
             counted += distance < near or outside == 0 or not kind_at(sheet, points[k, 0], points[k, 1]) & LETTERING
         shares[index, 0] = explained / max(counted, 1)
-        for edge in model.scattered:
+        for edge in template.scattered:
             x, y = place(placed.pose, edge.u, edge.v)
             gap = gaps[min(max(int(y), 0), sheet.height - 1), min(max(int(x), 0), sheet.width - 1)]
-            shares[index, 1] += (gap + min(0.0, match.swell) <= near) / len(model.scattered)
+            shares[index, 1] += (gap + min(0.0, match.swell) <= near) / len(template.scattered)
     return shares
-
-
-def _draw_on(sheet: Sheet) -> None:
-    """Lengthen the lines that the border cut, so that they are judged as on a page: as passing by."""
-    lines, size = sheet.lines, np.array([sheet.width, sheet.height])
-    ends = ends_of(lines)
-    outward = (ends - ends[:, ::-1]) / np.hypot(*(ends[:, 1] - ends[:, 0]).T)[:, None, None]
-    cut = np.minimum(ends, size - ends).min(axis=2, keepdims=True) <= CUT_PENS * sheet.pen
-    lines["x0"], lines["y0"], lines["x1"], lines["y1"] = (ends + cut * outward * size.max()).reshape(-1, 4).T
 
 
 class Subject:
@@ -97,18 +87,16 @@ class Subject:
     def own_directions(self) -> Array:
         """The directions, faint along the lines that run right across the picture: few of those are a symbol's."""
         weights, size = np.ones(self.ink.shape, np.float32), self.ink.shape[::-1]
-        lines = self._shard.sheets.lines
+        lines, reach = self._shard.sheets.lines, CUT_PENS * self._shard.sheets.pages["pen"][0]
         for ends, width in zip(ends_of(lines), lines["width"], strict=True):
-            if ((ends < 0) | (ends > size)).any(axis=1).all():
+            if (np.minimum(ends, size - ends).min(axis=1) <= reach).all():
                 start, finish = ends.astype(int).tolist()
                 cv2.line(weights, start, finish, ACROSS_WEIGHT, int(width + 4 * EDGE_BLUR))
         return np.asarray(self.directions * weights[..., None])
 
     @functools.cached_property
     def _shard(self) -> Shard:
-        extract = extract_page("", 1, Page(255 - self.ink, "px", 1.0, 1.0))
-        _draw_on(extract.sheet)
-        return make_shard([extract])
+        return make_shard([extract_page("", 1, Page(255 - self.ink, "px", 1.0, 1.0))])
 
     @functools.cached_property
     def _points(self) -> Array:
@@ -122,12 +110,12 @@ class Subject:
     def fit(self, models: Models, number: int, proposals: Array, by_parts: bool) -> Fit:
         """Fit a model from some PROPOSALs, and if wanted from those that its parts make."""
         (example, judge), sheets = models(number), self._shard.sheets
-        matches = score_proposals(example.model, sheets, proposals, 0.0, 0.0, np.empty(0, EVIDENCE))
         if by_parts:
-            matches = np.concatenate([matches, find_matches(example, self._shard, Options(near_misses=True))])
+            proposals = np.concatenate([proposals, *find_proposals(example, self._shard, Options())])
+        matches = score_proposals(example._replace(smallest=0.0), sheets, proposals).matches
         if not len(matches):
             return Fit(number, 0.0, 0.0, 0.0)
-        shares = _shares(example.model, sheets, matches, self._points, self._gaps)
+        shares = _shares(example.template, sheets, matches, self._points, self._gaps)
         return best_of([Fit(number, *row) for row in np.column_stack([judge(sheets, matches), shares]).tolist()])
 
 

@@ -11,8 +11,9 @@ from indexer.arrays import Array
 from indexer.errors import DrawingError, ExampleError, UsageError
 from indexer.reading.page import Box, Frame, Page
 from indexer.store.shard import Shard
-from indexer.strokes.sheet import Sheet, ink_of
+from indexer.strokes.sheet import Sheet
 from indexer.strokes.sheets import sheet_of
+from retrieval.results.rendering import colours_of, render
 
 Result = TypeVar("Result")
 #: A drawing, and a page of it from 1.
@@ -100,11 +101,12 @@ class Pages:
         return PageFacts(drawing, page, *size, source.unit, (source.left, source.top), zoom)
 
     def cut(self, drawing: str, page: int, box: Box) -> Page:
-        """Return the ink within a box, black on white, as a page of its own."""
+        """Return what is within a box, on white paper, as a page of its own."""
         shard, number = self.locate(drawing, page)
         sheet, frame = sheet_of(shard.sheets, number), Frame(*shard.sources[number][2:])
         try:
             window = frame.window(sheet.width, sheet.height, cast(Box, tuple(map(float, box))))
         except DrawingError as error:
             raise ExampleError(f"{drawing}: {error}") from None
-        return Page(~ink_of(sheet, *window), *frame.moved_to(window))
+        area = window[0], window[1], window[2] - window[0], window[3] - window[1]
+        return Page(render(sheet, *area), *frame.moved_to(window), colour=colours_of(sheet, *area))

@@ -11,7 +11,9 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.errors import UsageError
-from indexer.reading.page import Box
+from indexer.reading.page import Box, Page
+from retrieval.query.example import prepare_example
+from retrieval.query.layers import OF_BODY, OF_LEAD, OF_TEXT, TONE
 from retrieval.results.hit_table import Hit, HitTable
 from retrieval.results.pages import Pages
 from retrieval.results.rendering import encode_png, render_square, write_text
@@ -25,27 +27,39 @@ MARGIN = 0.25
 #: A larger picture is of no use to look at. The heading says so when there are more hits.
 MOST_TILES = 5000
 _ACCEPTED, _NEAR_MISS, _GROUND = (60, 160, 0), (0, 140, 255), 238  # blue, green, red
+_LETTERING, _STRAY = (220, 90, 20), (200, 200, 235)
 
 
 def surroundings(pages: Pages, drawing: str, page: int, box: Box, side: int) -> tuple[Array, Array]:
-    """Return a square grey picture of a box and what is round it, and the box's (2, 2) corners in that."""
+    """Return a square picture of a box and what is round it, and the box's (2, 2) corners in that."""
     sheet = pages.sheet(drawing, page)
     reach = max(sheet.width, sheet.height)
     corners = np.nan_to_num(pages.to_pixels(drawing, page, box)).clip(-reach, 2 * reach).reshape(2, 2)
     span = max(1, round((corners[1] - corners[0]).max() * (1 + 2 * MARGIN)))
     left, top = (corners.mean(axis=0) - span / 2).astype(int).tolist()
-    return render_square(sheet, left, top, span, side), (corners - [left, top]) * side / span
+    return render_square(sheet, left, top, span, side, coloured=True), (corners - [left, top]) * side / span
 
 
 def crop_hits(pages: Pages, hits: HitTable) -> list[bytes]:
     """Return the ink in each hit's box as a PNG file."""
-    return [encode_png(pages.cut(hit.drawing, hit.page, hit.box).grey) for hit in hits]
+    return [encode_png(pages.cut(hit.drawing, hit.page, hit.box).picture) for hit in hits]
+
+
+def draw_roles(picture: Page) -> Array:
+    """Return an example with its lettering in blue, and pale where its ink is taken for no part of the symbol."""
+    example, shown = prepare_example("", picture), np.full((*picture.grey.shape, 3), 255, np.uint8)
+    (left, top), (height, width) = example.crop_corner, example.picture.grey.shape
+    planes = cv2.resize(example.layers.planes, (width, height))
+    symbol, text = planes[..., [OF_BODY, OF_LEAD]].sum(axis=2, keepdims=True), planes[..., [OF_TEXT]]
+    ink = symbol * 255 + text * np.subtract(255, _LETTERING) + (1 - symbol - text) * np.subtract(255, _STRAY)
+    shown[top : top + height, left : left + width] = 255 - (planes[..., [TONE]] * ink).clip(0, 255)
+    return shown
 
 
 def _draw_tile(pages: Pages, hit: Hit) -> Array:
     cell = np.full((TILE + CAPTION, TILE, 3), _GROUND, np.uint8)
-    grey, corners = surroundings(pages, hit.drawing, hit.page, hit.box, TILE)
-    cell[:TILE] = grey[..., None]
+    picture, corners = surroundings(pages, hit.drawing, hit.page, hit.box, TILE)
+    cell[:TILE] = np.atleast_3d(picture)
     first, last = np.add(corners, [[-2], [2]]).astype(int).tolist()
     cv2.rectangle(cell, first, last, _ACCEPTED if hit.accepted else _NEAR_MISS, 2)
     place = PurePosixPath(hit.drawing).stem + (f" p{hit.page}" if hit.page > 1 else "")

@@ -1,4 +1,4 @@
-"""Pictures of a page's ink at any reduction, at a cost that follows the tiles and not the pixels."""
+"""Pictures of a page at any reduction, at a cost that follows the tiles and not the pixels."""
 
 import math
 
@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.compiled import count_bits, leaf, lowest_bit
-from indexer.strokes.sheet import Sheet, tile_word
+from indexer.compiled import leaf
+from indexer.reading.colours import join_colour
+from indexer.strokes.sheet import Sheet, paint_tone, tile_number
 
 #: A reduced pixel is black once ink covers this many pixels' width of it, so that thin lines stay visible.
 BLACK_WIDTH = 6
@@ -16,36 +17,37 @@ _FONT_WEIGHT = 400
 
 
 @leaf
-def _count_ink(sheet: Sheet, left: int, top: int, level: int, counts: Array) -> None:
-    right, bottom = left + (counts.shape[1] << level), top + (counts.shape[0] << level)
-    for row in range(max(0, top) >> 3, (min(bottom, sheet.height) + 7) >> 3):
-        for column in range(max(0, left) >> 3, (min(right, sheet.width) + 7) >> 3):
-            word = tile_word(sheet, column, row)
-            while word:
-                if level > 3:  # the whole tile falls in one pixel, give or take its edge
-                    bit, weight, word = 36, count_bits(word), np.uint64(0)
-                else:
-                    bit, weight, word = lowest_bit(word), 1, word & (word - np.uint64(1))
-                x, y = 8 * column + (bit & 7), 8 * row + (bit >> 3)
-                if left <= x < right and top <= y < bottom:
-                    counts[(y - top) >> level, (x - left) >> level] += weight
+def _copy_colours(sheet: Sheet, left: int, top: int, level: int, codes: Array) -> None:
+    for y in range(codes.shape[0]):
+        for x in range(codes.shape[1]):
+            codes[y, x] = sheet.colours[tile_number(sheet, left + (x << level) >> 3, top + (y << level) >> 3)]
 
 
-def render(sheet: Sheet, left: int, top: int, width: int, height: int, level: int = 0) -> Array:
-    """Return a grey picture, 0 black, of `width` x `height` pixels that each stand for 2 ** `level` of the page's.
+def colours_of(sheet: Sheet, left: int, top: int, width: int, height: int, level: int = 0) -> Array:
+    """Return the colour code of each pixel of the same window as `render` takes."""
+    _copy_colours(sheet, left, top, level, codes := np.empty((height, width), np.uint8))
+    return codes
 
-    `left` and `top` are in the page's pixels. The window may reach past the page.
+
+def render(sheet: Sheet, left: int, top: int, width: int, height: int, level: int = 0, coloured: bool = False) -> Array:
+    """Return a picture, 0 black, of `width` x `height` pixels that each stand for 2 ** `level` of the page's.
+
+    `left` and `top` are in the page's pixels. The window may reach past the page. It is grey, unless it is to be
+    `coloured` and has colour.
     """
-    counts = np.zeros((height, width), np.float32)
-    _count_ink(sheet, left, top, level, counts)
-    step = 1 << level
-    return cv2.bitwise_not(cv2.convertScaleAbs(counts, alpha=255 / (step * min(step, BLACK_WIDTH))))
+    x, y = (left & 7) >> level, (top & 7) >> level
+    darkness = np.zeros((y + height, x + width), np.float32)
+    paint_tone(sheet, left & -8, top & -8, level, darkness)
+    if (gain := (1 << level) / BLACK_WIDTH) > 1:  # for lines, but not for tints
+        darkness += (gain - 1) * cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
+    grey = cv2.bitwise_not(cv2.convertScaleAbs(darkness[y:, x:], alpha=255))
+    return join_colour(grey, colours_of(sheet, left, top, width, height, level)) if coloured else grey
 
 
-def render_square(sheet: Sheet, left: int, top: int, span: int, side: int) -> Array:
+def render_square(sheet: Sheet, left: int, top: int, span: int, side: int, coloured: bool = False) -> Array:
     """Return a square of `span` page pixels as a picture of `side` pixels."""
     level = max(0, math.floor(math.log2(span / side)))
-    grey = render(sheet, left, top, span >> level, span >> level, level)
+    grey = render(sheet, left, top, span >> level, span >> level, level, coloured)
     return cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA if len(grey) > side else cv2.INTER_LINEAR)
 
 

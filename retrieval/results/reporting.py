@@ -10,7 +10,7 @@ from indexer.arrays import Array
 from indexer.extraction import Source
 from indexer.reading.page import Frame
 from indexer.store.shard import Shard
-from retrieval.matching.verification import boxes_of, scales_of
+from retrieval.matching.pose import boxes_of, linear_parts, scales_of
 from retrieval.options import ACCEPTED, ANGLE_SLACK, Options
 from retrieval.query.example import Example
 from retrieval.results.hit_table import hit_table
@@ -29,10 +29,7 @@ def _orientations(matches: Array, example: Example, options: Options) -> tuple[A
 
     A symmetric symbol has several equal poses. The plainest allowed one is told: not mirrored, least turned.
     """
-    linear = (
-        np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 1, 2, 2)
-        @ example.model.symmetries
-    )
+    linear = linear_parts(matches)[:, None] @ example.template.symmetries
     mirrored = linear[..., 0, 0] * linear[..., 1, 1] < linear[..., 0, 1] * linear[..., 1, 0]
     linear[..., 0] *= np.where(mirrored, -1, 1)[..., None]
     angles = (

@@ -1,23 +1,24 @@
-"""A saved symbol: one JSON file with its examples, the user's decisions and what was learned from them."""
+"""A saved symbol: one JSON file with its examples, the user's decisions, and a picture of each decided place.
+
+It holds nothing that depends on the score's measures or weights, so it needs no new version when they change.
+"""
 
 import json
 from typing import Annotated, Literal, Self
 
+import cv2
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from indexer.errors import ExampleError
 from indexer.reading.page import Page
-from retrieval.matching.correction import Correction
-from retrieval.matching.features import Features
+from retrieval.matching.correction import CASE_SIDE, Case
 from retrieval.query.example_files import read_picture
 from retrieval.results.decisions import Decision
 from retrieval.results.rendering import encode_png
 
-#: It rises with every change to the layout, or to how features are measured.
-VERSION = 1
-#: Features are kept to this many decimals.
-DECIMALS = 4
+#: Version 1 had measures of the decided places, of an earlier score, in place of their pictures.
+VERSION = 2
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -26,54 +27,26 @@ class _Record(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, ser_json_bytes="base64", val_json_bytes="base64")
 
 
-class Case(_Record):
-    """The features of the match that a decision was about. With them, learning can go on in another archive."""
+class SavedCase(_Record):
+    """A Case. With it, learning can go on in another archive."""
 
-    decision: int = Field(ge=0)
-    score: Positive
-    faults: list[float]
-    excess: list[float]
-    lack: list[float]
-    cells: list[float]
+    decision: int | None = Field(ge=0)  #: None for a hit that is presumed right
+    png: bytes
+    scale: Positive
+    score: float = Field(ge=0, le=1)
 
     @classmethod
-    def of(cls, decision: int, features: Features) -> Self:
-        """Keep one row of features."""
-        score, faults, (excess, lack), cells = (
-            (column[0].astype(float).round(DECIMALS) + 0.0).tolist() for column in features
-        )
-        return cls(decision=decision, score=score, faults=faults, excess=excess, lack=lack, cells=cells)
+    def of(cls, decision: int | None, case: Case) -> Self:
+        """Keep a case."""
+        png = encode_png(cv2.convertScaleAbs(1 - case.tone, alpha=255))
+        return cls(decision=decision, png=png, scale=case.scale, score=case.score)
 
-    def suits(self, features: Features) -> bool:
-        """Say whether this could be one more row of some features."""
-        widths = (
-            features.faults.shape[1],
-            features.segments.shape[2],
-            features.segments.shape[2],
-            features.cells.shape[1],
-        )
-        return widths == tuple(map(len, (self.faults, self.excess, self.lack, self.cells)))
-
-    def features(self) -> Features:
+    def case(self, decisions: list[Decision]) -> Case:
         """The reverse of `of`."""
-        row = self.score, self.faults, [self.excess, self.lack], self.cells
-        return Features(*(np.array([column]) for column in row))
-
-
-class Learned(_Record):
-    """A Correction."""
-
-    segments: list[float]
-    weights: list[float]
-
-    @classmethod
-    def of(cls, correction: Correction) -> Self:
-        """Keep a correction."""
-        return cls(segments=correction.segments.tolist(), weights=correction.weights.tolist())
-
-    def correction(self) -> Correction:
-        """The reverse of `of`."""
-        return Correction(np.array(self.segments), np.array(self.weights))
+        if max((grey := read_picture(self.png).grey).shape) > CASE_SIDE + 1:
+            raise ExampleError("it is a damaged saved symbol (a case's picture is too large); teach it again")
+        right = self.decision is None or decisions[self.decision].accepted
+        return Case(1 - grey / np.float32(255), self.scale, self.score, right, self.decision is None)
 
 
 class Shown(_Record):
@@ -82,17 +55,16 @@ class Shown(_Record):
     png: bytes
     unit: str
     zoom: tuple[Positive, Positive]  #: pixels to one unit
-    model: Learned | None = None
-    cases: list[Case] = []
+    cases: list[SavedCase] = []
 
     @classmethod
     def of(cls, picture: Page) -> Self:
         """Keep a picture."""
-        return cls(png=encode_png(picture.grey), unit=picture.unit, zoom=(picture.zoom_x, picture.zoom_y))
+        return cls(png=encode_png(picture.picture), unit=picture.unit, zoom=(picture.zoom_x, picture.zoom_y))
 
     def picture(self) -> Page:
         """The reverse of `of`."""
-        return Page(read_picture(self.png).grey, self.unit, *self.zoom)
+        return read_picture(self.png)._replace(unit=self.unit, zoom_x=self.zoom[0], zoom_y=self.zoom[1])
 
 
 class SymbolFile(_Record):
@@ -102,6 +74,11 @@ class SymbolFile(_Record):
     version: int = VERSION
     decisions: list[Decision]
     examples: list[Shown] = Field(min_length=1)
+
+    @property
+    def outdated(self) -> bool:
+        """It has decisions, and no pictures of their places."""
+        return self.version < VERSION and bool(self.decisions)
 
     def content(self) -> bytes:
         """Return the file's bytes."""
@@ -114,17 +91,20 @@ def read_symbol_file(content: bytes) -> SymbolFile:
         fields = json.loads(content)
         if fields.get("format") != SymbolFile.model_fields["format"].default:
             raise ExampleError("it is JSON, but no saved symbol; give a picture, or a file from `symspot learn`")
-        if fields.get("version") != VERSION:
+        if fields.get("version") not in range(1, VERSION + 1):
             raise ExampleError(
-                f"it is a saved symbol of version {fields.get('version')!r}, and this symspot reads version {VERSION}; "
-                "use the symspot that saved it, or teach the symbol again"
+                f"it is a saved symbol of version {fields.get('version')!r}, and this symspot reads up to {VERSION}; "
+                "upgrade symspot"
             )
+        if fields["version"] == 1:
+            fields["examples"] = [{**shown, "cases": []} for shown in fields.get("examples", ())]
         saved = SymbolFile.model_validate_json(json.dumps(fields))
-        if any(case.decision >= len(saved.decisions) for shown in saved.examples for case in shown.cases):
+        decided = [case.decision for shown in saved.examples for case in shown.cases if case.decision is not None]
+        if max(decided, default=-1) >= len(saved.decisions):
             raise ValueError("a case has no decision")
         return saved
     except ValidationError as error:
         cause = f"{'.'.join(map(str, error.errors()[0]['loc']))}: {error.errors()[0]['msg'].lower()}"
-    except (ValueError, RecursionError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         cause = str(error)
     raise ExampleError(f"it is a damaged saved symbol ({cause}); restore it from a copy, or teach it again")

@@ -10,7 +10,7 @@ from indexer.errors import UsageError
 from indexer.locations import absolute
 from indexer.reading.page import Box
 from retrieval.options import Options, Sameness
-from retrieval.query.example_files import ExampleSource
+from retrieval.query.example_files import ExampleSource, listed
 from retrieval.results.decisions import Decision
 from retrieval.results.hit_table import Hit
 from retrieval.results.hits import Hits
@@ -124,6 +124,7 @@ class Client:
         text: str | None = None,
         lettering: Sameness = "any",
         colour: Sameness = "any",
+        unlike: "Shown | list[Any] | tuple[Any, ...]" = (),
     ) -> Hits:
         """Return every instance of an example, best first, at any angle and size, mirrored or not.
 
@@ -140,6 +141,7 @@ class Client:
             text: Only hits with this word; * and ? are wildcards, and case is ignored.
             lettering: With "same", lettering within the symbol must look like the example's.
             colour: With "same", only hits in the example's colour and tone.
+            unlike: A counter-example, or a list of them. A place that one of them fits better is no hit.
         """
         options = Options(
             near_misses=near_misses,
@@ -153,7 +155,8 @@ class Client:
             colour=colour,
         )
         corners = None if box is None else tuple(map(float, box))
-        return self.run(operations.search, example=portable(example), page=page, box=corners, options=options)
+        shown = {"example": portable(example), "unlike": [*map(portable, listed(unlike))]}
+        return self.run(operations.search, page=page, box=corners, options=options, **shown)
 
     def count(
         self,
@@ -176,7 +179,7 @@ class Client:
             under: Only this folder or drawing of the archive.
             text: Only symbols with such a word, such as "S1" or "R*".
             near_misses: Also return the doubtful places, with `accepted` false.
-            strict: Has no effect: no count takes in near misses.
+            strict: Leave the doubtful places out of the count.
             lettering: "same" or "any" for every symbol; by default a take-off's own setting, or "any".
             colour: Likewise.
         """
@@ -190,7 +193,7 @@ class Client:
             given = parse_document(os.fspath(legend), read_bytes(legend))
         else:
             given = read_legend(legend)
-        settings = {"under": under, "text": text, "lettering": lettering, "colour": colour}
+        settings = {"under": under, "text": text, "lettering": lettering, "colour": colour, "strict": strict}
         return self.run(count, legend=given, leave_out=areas_of(leave_out), near_misses=near_misses, **settings)
 
     def split_legend(
@@ -223,7 +226,7 @@ class Client:
         """
         from retrieval.takeoff.teaching import gather_decisions, learn
 
-        shown = [*map(portable, examples if isinstance(examples, list) else [examples])]
+        shown = [*map(portable, listed(examples))]
         return self.run(
             learn, examples=shown, decisions=gather_decisions(accept, reject, decisions), page=page, box=box
         )

@@ -15,6 +15,8 @@ from retrieval.query.example_files import Named
 from retrieval.results.hits import Hits, merge_hits
 from retrieval.search import Spread, answer
 from retrieval.snapshot import Snapshot
+from retrieval.symbol import load_examples, load_symbol
+from retrieval.takeoff.teaching import as_searched
 from retrieval.uploads import Region, Upload, resolve
 
 
@@ -24,9 +26,15 @@ def info(snapshot: Snapshot) -> dict[str, Any]:
 
 
 def _search_share(
-    shards: Sequence[Shard], spread: Spread, example: Named, page: int | None, box: Any, options: Options
+    shards: Sequence[Shard],
+    spread: Spread,
+    example: Named,
+    page: int | None,
+    box: Any,
+    options: Options,
+    unlike: list[Named],
 ) -> Hits:
-    return answer(example, page, box, shards, options, spread)
+    return answer(load_symbol(example, page, box)._replace(unlike=load_examples(unlike)), shards, options, spread)
 
 
 def search(
@@ -35,14 +43,19 @@ def search(
     page: int | None = None,
     box: tuple[float, ...] | None = None,
     options: Options | None = None,
+    unlike: Sequence[Upload | Region] = (),
 ) -> Hits:
-    """Find every instance of an example, best first. `page` and `box` cut it out of an uploaded drawing."""
+    """Find every instance of an example, best first. `page` and `box` cut it out of an uploaded drawing.
+
+    A place that one of the counter-examples `unlike` fits better is no hit.
+    """
     options = options or Options()
     if (page is not None or box is not None) and (isinstance(example, Region) or len(example.erase)):
         raise UsageError("a page or a box cuts an example out of a file; a region or an erased example needs neither")
-    source = resolve(snapshot, example)._replace(annotations=snapshot.manifest.annotations)
+    snapshot.check(options)
+    source, *counter = (as_searched(snapshot, resolve(snapshot, one)) for one in (example, *unlike))
     hits = merge_hits(
-        snapshot.each(_search_share, source, page, box, options, under=options.under), snapshot, options.top
+        snapshot.each(_search_share, source, page, box, options, counter, under=options.under), snapshot, options.top
     )
     hits.warnings += snapshot.gaps(options.under)
     return hits

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,12 +15,11 @@ from indexer.reading.ocr import check_ocr
 from indexer.store.shard import Shard, make_shard
 from indexer.strokes.sheets import Sheets
 from indexer.vocabulary.postings import Postings
-from retrieval.matching.exhaustive import find_exhaustively
 from retrieval.options import Options
 from retrieval.results.gaps import gap_warnings
 from retrieval.results.hits import Hits
-from retrieval.search import find_symbol, symbol_hits
-from retrieval.symbol import Symbol, settle
+from retrieval.search import find_exhaustively, find_places, symbol_hits
+from retrieval.symbol import Symbol, kinds_of_hits, settle
 
 #: Drawings under way at once, at most. A large sheet takes a gigabyte.
 MOST_THREADS = 4
@@ -61,15 +61,8 @@ def spot_examples(
         skipped.extend([Skipped(drawing[0], bad_pages)] if bad_pages else [])
         incomplete.extend([Skipped(drawing[0], missing)] if missing else [])
         shard = make_shard(extracts)
-        if exhaustive:
-            every = [example for symbol in symbols for example in symbol.examples]
-            floor = min(symbol.needs(options).floor for symbol in symbols)
-            matches = iter(find_exhaustively(every, extracts, shard.sheets, floor))
-            found = [
-                settle(symbol, shard, [next(matches) for _ in symbol.examples], options.floor) for symbol in symbols
-            ]
-        else:
-            found = [find_symbol(symbol, shard, options) for symbol in symbols]
+        find = partial(find_exhaustively, extracts=extracts) if exhaustive else partial(find_places)
+        found = [settle(symbol, shard, partial(find, shard=shard, options=options), options) for symbol in symbols]
         # Hits need the ink for their pictures, and nothing else.
         postings = Postings(*(array[:0].copy() for array in shard.postings))
         sheets = (
@@ -91,10 +84,9 @@ def spot_examples(
         threads.shutdown(cancel_futures=True)
     if not shards:
         raise DrawingError(f"{drawings}: no drawing could be read; {skipped[-1].drawing}: {skipped[-1].reason}")
-    results = [
-        symbol_hits(symbol, shards, matches, options)
-        for symbol, matches in zip(symbols, zip(*found, strict=True), strict=True)
-    ]
-    for hits in results:
+    results = []
+    for symbol, matches in zip(symbols, zip(*found, strict=True), strict=True):
+        results.append(hits := symbol_hits(symbol, shards, matches, options))
+        hits.warnings += kinds_of_hits(symbol, shards, matches, options)
         hits.warnings += gap_warnings(sorted(skipped), sorted(incomplete), options.under)
     return Spotted(results, sorted(skipped), listing.excluded)

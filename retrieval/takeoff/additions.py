@@ -18,13 +18,14 @@ from retrieval.takeoff.teaching import learn
 from retrieval.uploads import Region, Upload, resolve
 
 
-def _merge(document: Document, added: Document, into: str | None = None) -> None:
+def _merge(document: Document, added: Document, into: str | None = None, unlike: bool = False) -> None:
     """Add one document's symbols, decisions and zones to another, or all its examples to the symbol `into`."""
     document.files |= added.files
     document.moved |= added.moved
     document.zones |= {new_key(): zone for zone in added.zones.values() if zone not in document.zones.values()}
     if into is not None:
-        _symbol(document, into).examples += [example for _, example in added.examples()]
+        symbol = _symbol(document, into)
+        (symbol.unlike if unlike else symbol.examples).extend(example for _, example in added.examples())
         return
     keys = {}
     for key, symbol in sorted(added.symbols.items()):
@@ -42,7 +43,9 @@ def _symbol(document: Document, key: str) -> KeptSymbol:
     return document.symbols[key]
 
 
-def add_legend(snapshot: Snapshot, document: Document, legend: Legend, into: str | None = None) -> list[str]:
+def add_legend(
+    snapshot: Snapshot, document: Document, legend: Legend, into: str | None = None, unlike: bool = False
+) -> list[str]:
     """Add the usable examples of a legend, and its regions. Return the warnings; with nothing usable, raise them."""
     usable, warnings = [], [*legend.warnings]
     for entry in legend.entries:
@@ -55,7 +58,7 @@ def add_legend(snapshot: Snapshot, document: Document, legend: Legend, into: str
         raise ExampleError("; ".join(warnings))
     added = document_of(snapshot, replace(legend, entries=usable))
     added.stamp(ORIGINALS[snapshot].digests)
-    _merge(document, added, into)
+    _merge(document, added, into, unlike)
     return warnings
 
 

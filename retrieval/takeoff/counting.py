@@ -153,7 +153,7 @@ def count(
 ) -> Takeoff:
     """Count a legend or a take-off. Its symbols compete, and each place goes to the one that fits it best.
 
-    What is given here replaces a take-off's own settings. Every count is `strict`, so that has no effect.
+    What is given here replaces a take-off's own settings. A `strict` count leaves the doubtful places out.
     """
     document = document_of(snapshot, legend) if isinstance(legend, Legend) else legend.model_copy(deep=True)
     if not document.symbols:
@@ -162,6 +162,7 @@ def count(
     document.under, document.text = under or document.under, text or document.text
     for symbol in document.symbols.values():
         symbol.lettering, symbol.colour = lettering or symbol.lettering, colour or symbol.colour
+        symbol.threshold = max(symbol.threshold, SURE) if strict else symbol.threshold
     document.check()
     takeoff = Takeoff.of(document, review_matches(snapshot, document, find_matches(snapshot, document)))
     takeoff.warnings[:0] = legend.warnings if isinstance(legend, Legend) else []

@@ -61,6 +61,7 @@ class KeptSymbol(Record):
 
     name: str
     examples: list[KeptExample] = Field(min_length=1)
+    unlike: list[KeptExample] = []  #: counter-examples
     threshold: float = Field(default=ACCEPTED, ge=0, le=1)
     lettering: Sameness = "any"
     colour: Sameness = "any"
@@ -120,6 +121,10 @@ class Document(Record):
     def examples(self) -> list[tuple[str, KeptExample]]:
         """Return every example, with the id of its symbol."""
         return [(key, example) for key, symbol in sorted(self.symbols.items()) for example in symbol.examples]
+
+    def files_needed(self) -> set[str]:
+        """Return the digests of the examples and the counter-examples."""
+        return {example.file for symbol in self.symbols.values() for example in (*symbol.examples, *symbol.unlike)}
 
     def keep(self, pages: Pages, given: Upload | Region, place: Area | None = None) -> KeptExample:
         """Add an example's file to `files`, and return the record that names it."""

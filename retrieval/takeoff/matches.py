@@ -10,6 +10,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.store.shard import Shard
+from retrieval.matching.rivals import Entrant, enter, winners
 from retrieval.options import Options
 from retrieval.query.example_files import Named, read_picture
 from retrieval.results.hits import Hits, merge_hits
@@ -17,10 +18,10 @@ from retrieval.results.pages import Pages
 from retrieval.results.zones import Zone, corners_of
 from retrieval.search import Spread, find_symbol, symbol_hits
 from retrieval.snapshot import Snapshot
-from retrieval.symbol import Symbol, load_symbol
-from retrieval.takeoff.competition import BEATEN, Entrant, compete, enter
+from retrieval.symbol import Symbol, load_examples, load_symbol
 from retrieval.takeoff.document import Document
 from retrieval.takeoff.recurrence import find_legend
+from retrieval.takeoff.teaching import as_searched
 
 
 class Matches(NamedTuple):
@@ -33,10 +34,7 @@ class Matches(NamedTuple):
 def _enter(asked: tuple[Symbol, Options], shard: Shard) -> list[Entrant]:
     symbol, options = asked
     found = find_symbol(symbol, shard, replace(options, text=None))
-    return [
-        enter(example, shard.sheets, matches, bool(symbol.decisions))
-        for example, matches in zip(symbol.examples, found, strict=True)
-    ]
+    return [enter(example, shard.sheets, matches) for example, matches in zip(symbol.examples, found, strict=True)]
 
 
 def _worded(symbol: Symbol, shards: Sequence[Shard], won: list[list[Array]], options: Options) -> Hits:
@@ -46,16 +44,21 @@ def _worded(symbol: Symbol, shards: Sequence[Shard], won: list[list[Array]], opt
     return hits
 
 
+def _load(sources: list[Named]) -> Symbol:
+    """Prepare an example, and its counter-examples after it."""
+    return load_symbol(sources[0])._replace(unlike=load_examples(sources[1:]))
+
+
 def _match_share(
-    shards: Sequence[Shard], spread: Spread, sources: list[Named], options: list[Options], legends: list[Zone]
+    shards: Sequence[Shard], spread: Spread, sources: list[list[Named]], options: list[Options], legends: list[Zone]
 ) -> tuple[list[Hits], list[Zone]]:
-    asked = [*zip(spread(load_symbol, sources), options, strict=True)]
+    asked = [*zip(spread(_load, sources), options, strict=True)]
     won: list[list[list[Array]]] = [[] for _ in asked]
     for shard in shards:
         entrants = [*spread(partial(_enter, shard=shard), asked)]
-        fates = iter(compete([*chain.from_iterable(entrants)]))
+        kept = iter(winners([*chain.from_iterable(entrants)]))
         for by_shard, some in zip(won, entrants, strict=True):
-            by_shard.append([entrant.matches[next(fates) != BEATEN] for entrant in some])
+            by_shard.append([entrant.matches[next(kept)] for entrant in some])
     results = [_worded(symbol, shards, found, own) for (symbol, own), found in zip(asked, won, strict=True)]
     places = sorted({place for hits in results for place in hits.places()}) if legends else []
     pages, recurrences = Pages(shards), list[Zone]()
@@ -76,12 +79,13 @@ def find_matches(snapshot: Snapshot, document: Document) -> Matches:
     if not (examples := document.examples()):
         return Matches({}, [])
     sources = [
-        document.source_of(snapshot, example)._replace(annotations=snapshot.manifest.annotations)
-        for _, example in examples
+        [as_searched(snapshot, document.source_of(snapshot, one)) for one in (example, *document.symbols[key].unlike)]
+        for key, example in examples
     ]
     narrowed = Options(near_misses=True, under=document.under, text=document.text)
     symbols = [document.symbols[key] for key, _ in examples]
     options = [replace(narrowed, lettering=symbol.lettering, colour=symbol.colour) for symbol in symbols]
+    snapshot.check(*options)
     shares = snapshot.each(_match_share, sources, options, _legends(document), under=document.under)
     parts: dict[str, list[Hits]] = {}
     for number, (key, _) in enumerate(examples):
@@ -92,6 +96,8 @@ def find_matches(snapshot: Snapshot, document: Document) -> Matches:
 
 def remembered_matches(snapshot: Snapshot, document: Document) -> Matches:
     """Search only if the examples or their settings are new to the snapshot."""
-    symbols = [(key, one.examples, one.lettering, one.colour) for key, one in sorted(document.symbols.items())]
+    symbols = [
+        (key, one.examples, one.unlike, one.lettering, one.colour) for key, one in sorted(document.symbols.items())
+    ]
     asked = repr((symbols, document.under, document.text, _legends(document)))
     return snapshot.remember(asked, partial(find_matches, snapshot, document))

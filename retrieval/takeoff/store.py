@@ -99,8 +99,8 @@ def _write(
     revision, fields = _row(database, takeoff)
     made = json.dumps([change.model_dump() for change in apply_changes(fields, changes)])
     document = checked(fields, Document, "that cannot be saved")
-    for _, example in document.examples():
-        _file(database, example.file)
+    for digest in document.files_needed():
+        _file(database, digest)
     now = datetime.now(UTC).isoformat(timespec="milliseconds")
     database.execute("REPLACE INTO takeoffs VALUES (?, ?, ?, ?)", [takeoff, revision + 1, now, json.dumps(fields)])
     edit = takeoff, request.id, revision + 1, request.editor, label, made, "past" if made == "[]" else state
@@ -163,8 +163,7 @@ class Store:
         with self._transaction() as database:
             revision, fields = _row(database, takeoff)
             document = Document.model_validate_json(json.dumps(fields))
-            for _, example in document.examples():
-                document.files[example.file] = _file(database, example.file)
+            document.files = {digest: _file(database, digest) for digest in sorted(document.files_needed())}
         return revision, document
 
     def edit(

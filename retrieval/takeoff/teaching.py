@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from indexer.errors import ExampleError, UsageError
+from indexer.errors import UsageError
 from indexer.reading.page import Box, check_box
 from indexer.store.shard import Shard
-from retrieval.matching.correction import fit_correction
-from retrieval.matching.features import Features, features_of, join_features
-from retrieval.options import Options
+from retrieval.matching.correction import Case, case_of
+from retrieval.options import NEAR_MISS, Options
 from retrieval.query.example import Example, load_example
 from retrieval.query.example_files import Named, blamed_on, read_picture
 from retrieval.results.decisions import Decision, find_decided, read_decisions
 from retrieval.results.hit_table import Hit
 from retrieval.results.pages import Pages
 from retrieval.results.saving import check_destination, save_file
-from retrieval.search import find_matches
+from retrieval.search import find_places
+from retrieval.snapshot import Snapshot
 from retrieval.symbol import SYMBOL_SUFFIX, decided_matches, is_saved_symbol
 from retrieval.uploads import Region, Upload, resolve
 
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 MOST_EXAMPLES = 50
 #: A place that becomes an example is cut out with this share of its longer side round it.
 CUT_MARGIN = 0.08
+#: So many undecided hits from this score up are presumed right. They show what the example's own flaws look like.
+PRESUMED, PRESUMED_RIGHT = 4, 0.95
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,10 @@ def gather_decisions(
 
 
 class _Seen(NamedTuple):
-    """One example's matches on the pages with decisions."""
+    """One example's places on the pages with decisions."""
 
-    decided: dict[int, Features]  #: one row, by the number of its decision
-    undecided: Features
+    decided: dict[int, Case]  #: by the number of the decision
+    surest: list[Case]  #: of the others
 
 
 def _pages_with(pages: Pages, decisions: Sequence[Decision]) -> list[Shard]:
@@ -83,14 +85,21 @@ def _pages_with(pages: Pages, decisions: Sequence[Decision]) -> list[Shard]:
 
 
 def _look(example: Example, shards: Sequence[Shard], decisions: Sequence[Decision]) -> _Seen:
-    decided: dict[int, Features] = {}
-    undecided = []
+    decided, surest = {}, []
     for shard in shards:
-        matches = find_matches(example, shard, Options(near_misses=True))
-        features, rows = features_of(example, shard.sheets, matches), decided_matches(shard, matches, decisions)
-        decided |= {number: features.take(np.array([row])) for number, row in enumerate(rows) if row is not None}
-        undecided.append(features.take(~np.isin(np.arange(len(matches)), [row for row in rows if row is not None])))
-    return _Seen(decided, join_features(undecided))
+        matches = find_places(example, shard, Options())
+        rows = decided_matches(shard, matches, decisions)
+        for number, (decision, row) in enumerate(zip(decisions, rows, strict=True)):
+            if row is not None and (matches["score"][row] >= NEAR_MISS or not decision.accepted):
+                decided[number] = case_of(example, shard.sheets, matches[row], decision.accepted)
+        others = np.delete(matches, [row for row in rows if row is not None])
+        surest += [
+            case_of(example, shard.sheets, match, True, True) for match in np.sort(others, order="score")[-PRESUMED:]
+        ]
+    least = max([PRESUMED_RIGHT, *(case.score for case in decided.values() if not case.right)])
+    return _Seen(
+        decided, sorted((case for case in surest if case.score > least), key=lambda case: -case.score)[:PRESUMED]
+    )
 
 
 def _own_decisions(names: Sequence[str], decisions: Sequence[Decision]) -> list[Decision]:
@@ -131,9 +140,9 @@ def _read(
             continue
         with blamed_on(source):
             saved = read_symbol_file(source.content)
-        numbers = [_note(decisions, decision) for decision in saved.decisions]
+        numbers: dict[int | None, int] = {k: _note(decisions, decision) for k, decision in enumerate(saved.decisions)}
         for old in saved.examples:
-            cases = [case.model_copy(update={"decision": numbers[case.decision]}) for case in old.cases]
+            cases = [case.model_copy(update={"decision": numbers.get(case.decision)}) for case in old.cases]
             shown.setdefault(old.png, old.model_copy(update={"cases": []})).cases += cases
     return [*shown.values()], decisions
 
@@ -150,14 +159,13 @@ def _cut_out(pages: Pages, decision: Decision) -> "Shown":
     return Shown.of(pages.cut(decision.drawing, decision.page, (x0 - margin, y0 - margin, x1 + margin, y1 + margin)))
 
 
-def _teach(shown: "Shown", cases: dict[int, Features], undecided: Features, decisions: Sequence[Decision]) -> "Shown":
-    from retrieval.results.symbol_file import Case, Learned
+def _teach(shown: "Shown", cases: dict[int, Case], surest: list[Case], measured: set[int]) -> "Shown":
+    """Give an example its new cases. It keeps those of the decisions that were not measured anew."""
+    from retrieval.results.symbol_file import SavedCase
 
-    model = None
-    if cases:
-        right = np.array([decisions[number].accepted for number in cases])
-        model = Learned.of(fit_correction(join_features([*cases.values()]), right, undecided))
-    return shown.model_copy(update={"model": model, "cases": [Case.of(*case) for case in cases.items()]})
+    kept = [case for case in shown.cases if (not surest if case.decision is None else case.decision not in measured)]
+    new = [SavedCase.of(*case) for case in [*cases.items(), *((None, case) for case in surest)]]
+    return shown.model_copy(update={"cases": new + kept})
 
 
 def learn(
@@ -183,12 +191,16 @@ def learn(
     for decision in new:
         pages.locate(decision.drawing, decision.page)
         _note(known, decision)
-    # With no decided page in this index, any page with its matches hidden gives features of the right shape.
-    shards = _pages_with(pages, known) or [(any_one := pages.shards[0])._replace(live=np.zeros_like(any_one.live))]
+    shards, pictured = _pages_with(pages, known), {case.decision for one in shown for case in one.cases}
     prepared = [load_example(Named(name, one.picture())) for one in shown]
     seen = [_look(example, shards, known) for example in prepared]
     for number, decision in enumerate(known):
-        if number < earlier or any(number in sight.decided for sight in seen):
+        is_old = number < earlier and (number in pictured or not decision.accepted)
+        if (
+            is_old
+            or (decision.drawing, decision.page) not in pages.places
+            or any(number in sight.decided for sight in seen)
+        ):
             continue
         if not decision.accepted:
             warnings.append(f"{name}: there is no hit to reject at {_place_of(decision)}")
@@ -201,22 +213,29 @@ def learn(
             prepared.append(load_example(Named(f"the place at {_place_of(decision)}", shown[-1].picture())))
             seen.append(_look(prepared[-1], shards, known))
 
-    cases: list[dict[int, Features]] = [{} for _ in shown]
+    cases: list[dict[int, Case]] = [{} for _ in shown]
     for number, decision in enumerate(known):
         matched = [which for which, sight in enumerate(seen) if number in sight.decided]
         if decision.accepted and matched:  # the others need not stretch to what one example finds well
-            matched = [max(matched, key=lambda which: seen[which].decided[number].scores[0])]
+            matched = [max(matched, key=lambda which: seen[which].decided[number].score)]
         for which in matched:
             cases[which][number] = seen[which].decided[number]
     measured = {number for some in cases for number in some}
-    for one, sight, some in zip(shown, seen, cases, strict=True):
-        for case in one.cases:
-            if case.decision not in measured:
-                if not case.suits(sight.undecided):
-                    raise ExampleError(f"{names[0]}: its decisions do not suit its example; teach the symbol again")
-                some[case.decision] = case.features()
-    taught = [_teach(*row, known) for row in zip(shown, cases, (sight.undecided for sight in seen), strict=True)]
+    taught = [_teach(one, some, sight.surest, measured) for one, some, sight in zip(shown, cases, seen, strict=True)]
     accepted = sum(decision.accepted for decision in known)
     warnings += [warning for example in prepared for warning in example.warnings]
     content = SymbolFile(decisions=known, examples=taught).content()
     return SavedSymbol(name, content, (), len(taught), accepted, len(known) - accepted, [*dict.fromkeys(warnings)])
+
+
+def as_searched(pages: Snapshot, source: Named) -> Named:
+    """Return an example, to be read as the index was. A saved symbol of version 1 has its decided places pictured."""
+    if not (isinstance(source.content, bytes) and is_saved_symbol(source.content)):
+        return source._replace(annotations=pages.manifest.annotations)
+    from retrieval.results.symbol_file import read_symbol_file
+
+    with blamed_on(source):
+        saved = read_symbol_file(source.content)
+    if saved.outdated and all((one.drawing, one.page) in pages.places for one in saved.decisions):
+        return source._replace(content=learn(pages, [Upload(source.name, source.content)], []).content)
+    return source

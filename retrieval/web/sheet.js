@@ -8,6 +8,7 @@ import { Viewer } from "./viewer.js";
 const TOOLS = {
   box: { label: "Symbol", key: "b", title: "Drag a box round one symbol, to count all like it" },
   legend: { label: "Legend", key: "g", title: "Drag a box round a legend, to count all its symbols" },
+  unlike: { label: "Not", key: "x", title: "Drag a box round a look-alike that is not the chosen symbol" },
   mark: { label: "Add", key: "d", title: "Click or box a missed one of the chosen symbol" },
   zone: { label: "Zone", key: "z", title: "Drag a box, or click the corners and press Enter" },
 };
@@ -112,9 +113,17 @@ export class Sheet {
         [x0, y1],
       ]);
     else if (viewer.tool === "mark") this.addMark(() => region.box);
+    else if (viewer.tool === "unlike") this.addCounterExample(region);
     else if (viewer.tool === "box")
       workspace.add("Add a symbol", { legend: { entries: [{ name: "symbol", example: region }] } });
     else workspace.add("Add a legend", { split: region }).then((outcome) => outcome && viewer.setTool("box"));
+  }
+
+  addCounterExample(region) {
+    const into = this.workspace.current()?.id;
+    if (!into) return complain("Choose a symbol first, then box what it is not.");
+    const legend = { entries: [{ name: "example", example: region }] };
+    this.workspace.add("Add a counter-example", { legend, into, unlike: true });
   }
 
   useClick(x, y) {

@@ -22,11 +22,12 @@ function regionOf({ drawing, page, box: [x0, y0, x1, y1] }) {
   return { drawing, page, box: [x0 - margin, y0 - margin, x1 + margin, y1 + margin] };
 }
 
-function exampleCard(takeoff, { id, examples }, example) {
-  const path = ["symbols", id, "examples"];
+/** `list` is "examples", or "unlike" for the counter-examples. */
+function exampleCard(takeoff, symbol, list, example) {
+  const [path, examples] = [["symbols", symbol.id, list], symbol[list]];
   const replace = (label, ...others) =>
     takeoff.edit(label, [{ path, old: examples, new: examples.flatMap((one) => (one === example ? others : one)) }]);
-  const root = el("div", { class: "example" });
+  const root = el("div", { class: `example ${list}`, title: "Pale ink is not used, and blue ink is taken for lettering" });
   picturesOf(takeoff, example).then(({ pictures, is_saved_symbol }) => {
     const eraser = new Eraser((strokes) => replace("Erase", { ...example, erase: [...example.erase, ...strokes] }));
     const quiet = (sign, title, act) => button(sign, act, { class: "quiet", title, "aria-label": title });
@@ -36,7 +37,7 @@ function exampleCard(takeoff, { id, examples }, example) {
       is_saved_symbol ? pictures.map((png) => el("img", { src: base64Url(png, "image/png"), alt: "" })) : eraser.root,
       example.erase.length > 0 &&
         quiet("↺", "Bring back what was erased", () => replace("Restore", { ...example, erase: [] })),
-      examples.length > 1 && quiet("✕", "Remove this example", () => replace("Remove an example")),
+      (list === "unlike" || examples.length > 1) && quiet("✕", "Remove this example", () => replace("Remove an example")),
     );
   });
   return root;
@@ -71,7 +72,8 @@ function settingsOf(workspace, id) {
   );
   const update = (symbol) => {
     for (const field of fields) field.sync();
-    refill(examples, symbol.examples, () => symbol.examples.map((example) => exampleCard(takeoff, symbol, example)));
+    const cards = (list) => symbol[list].map((example) => exampleCard(takeoff, symbol, list, example));
+    refill(examples, [symbol.examples, symbol.unlike], () => ["examples", "unlike"].flatMap(cards));
   };
   return { root, update };
 }

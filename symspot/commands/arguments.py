@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -46,6 +46,17 @@ Text = Annotated[
     str | None,
     typer.Option("--text", metavar="PATTERN", help="Only hits with this word; * and ? are wildcards, case is ignored."),
 ]
+Lettering = Annotated[
+    Literal["any", "same"] | None,
+    typer.Option("--lettering", help="With same, lettering within a symbol must look like the example's."),
+]
+Colour = Annotated[
+    Literal["any", "same"] | None, typer.Option("--colour", help="With same, only the example's colour and tone.")
+]
+Unlike = Annotated[
+    list[str] | None,
+    typer.Option("--not", metavar="EXAMPLE", help="A place that this fits better is no hit; may be repeated."),
+]
 Exclude = Annotated[
     list[str] | None,
     typer.Option(
@@ -61,12 +72,10 @@ Export = Annotated[
     typer.Option(
         "--export",
         metavar="FILE",
-        help="Save the accepted hits as .csv, .counts.csv, .json, .coco.json, .parquet or .pdf; may be repeated.",
+        help="Save accepted hits as .csv, .counts.csv, .json, .coco.json, .parquet, .xlsx or .pdf; may be repeated.",
     ),
 ]
-Decisions = Annotated[
-    Path | None, typer.Option("--decisions", metavar="FILE", help="Apply a review that was saved from the web page.")
-]
+Decisions = Annotated[Path | None, typer.Option("--decisions", metavar="FILE", help="Apply a file of decisions.")]
 Cluster = Annotated[
     str | None, typer.Option("--cluster", metavar="FILE|ADDRESS", help="Spread the shards over these Dask workers.")
 ]
@@ -87,6 +96,8 @@ def narrowing(
     angles: str | None,
     under: str | None,
     text: str | None = None,
+    lettering: str | None = None,
+    colour: str | None = None,
 ) -> dict[str, Any]:
     scales = numbers("--scale", scale)
     scales = scales[0] if scales and len(scales) == 1 else scales
@@ -98,6 +109,8 @@ def narrowing(
         "angles": numbers("--angles", angles),
         "under": under,
         "text": text,
+        "lettering": lettering or "any",
+        "colour": colour or "any",
     }
 
 

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,11 +12,13 @@ from indexer.errors import UsageError
 from symspot.commands.arguments import (
     BoxOption,
     Cluster,
+    Colour,
     Decisions,
     Examples,
     Export,
     FormatOption,
     IndexOrNode,
+    Lettering,
     PageOption,
     Picture,
     Text,
@@ -104,13 +106,9 @@ def count(
     ] = None,
     under: Under = None,
     text: Text = None,
-    strict: Annotated[bool, typer.Option("--strict", hidden=True, help="No effect: every count is strict.")] = False,
-    lettering: Annotated[
-        Literal["any", "same"] | None, typer.Option(help="Whether lettering within a symbol must be the example's.")
-    ] = None,
-    colour: Annotated[
-        Literal["any", "same"] | None, typer.Option(help="Whether a symbol must have the example's colour and tone.")
-    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Leave the doubtful places out of the count.")] = False,
+    lettering: Lettering = None,
+    colour: Colour = None,
     totals: Annotated[bool, typer.Option("--totals", help="A row for each symbol, and not for each page.")] = False,
     by_text: Annotated[bool, typer.Option("--by-text", help="Split the counts by each symbol's nearest word.")] = False,
     decisions: Decisions = None,
@@ -157,6 +155,7 @@ def count(
             under=under,
             text=text,
             near_misses=bool(decisions),
+            strict=strict,
             lettering=lettering,
             colour=colour,
         )

@@ -1,7 +1,7 @@
 """The command that shows symspot at work."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -9,9 +9,6 @@ from indexer.errors import UsageError
 from symspot.commands.indexing import index
 from symspot.commands.searching import search
 from symspot.terminal import say
-
-if TYPE_CHECKING:
-    pass
 
 commands = typer.Typer()
 

@@ -1,24 +1,27 @@
 """Commands that find the instances of examples."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from indexer.errors import ExampleError
 from symspot import api
 from symspot.commands.arguments import (
     Angles,
     BoxOption,
     Cluster,
+    Colour,
     Decisions,
     Examples,
     Exclude,
     Export,
     FormatOption,
     IndexOrNode,
+    Lettering,
     MinScore,
     NearMisses,
     PageOption,
@@ -27,6 +30,7 @@ from symspot.commands.arguments import (
     Text,
     Top,
     Under,
+    Unlike,
     finish,
     narrowing,
     numbers,
@@ -41,6 +45,8 @@ if TYPE_CHECKING:
 
 #: The summary names this many groups by text.
 MOST_GROUPS = 20
+
+Result = TypeVar("Result")
 
 commands = typer.Typer()
 
@@ -65,6 +71,24 @@ def _groups(hits: "Hits", pattern: str | None) -> str | None:
         return None
     shown = [f"{count:,} {word or 'with no text'}" for word, count in groups.items()][:MOST_GROUPS]
     return ", ".join(shown) + (f", and {len(groups) - len(shown):,} other words" if len(groups) > len(shown) else "")
+
+
+def _of_usable(function: Callable[[str], Result], examples: Sequence[str]) -> tuple[list[Result], list[ExampleError]]:
+    """Apply a function to each example, so that a bad one does not cost the others their answers."""
+    results, refusals = [], []
+    for example in examples:
+        try:
+            results.append(function(example))
+        except ExampleError as error:
+            refusals.append(error)
+    if not results:
+        _name_refused(refusals)
+    return results, refusals
+
+
+def _name_refused(refusals: Sequence[ExampleError]) -> None:
+    if refusals:
+        raise ExampleError("; ".join(dict.fromkeys(map(str, refusals))))
 
 
 class _Output:
@@ -136,6 +160,9 @@ def search(
     angles: Angles = None,
     under: Under = None,
     text: Text = None,
+    lettering: Lettering = None,
+    colour: Colour = None,
+    unlike: Unlike = None,
     threshold: Threshold = None,
     decisions: Decisions = None,
     export: Export = None,
@@ -150,15 +177,19 @@ def search(
       symspot search drawings.idx valve.png pump.png --picture hits.png
       symspot search drawings.idx plan.pdf --page 2 --box 410,220,440,245
       symspot search drawings.idx valve.png --under site-a --export valves.csv --export valves.pdf
+      symspot search drawings.idx switch.png --lettering same --not dimmer.png
       symspot search http://localhost:8000 valve.png --format json
     """
-    options = narrowing(near_misses, top, min_score, scale, angles, under, text) | {
+    options = narrowing(near_misses, top, min_score, scale, angles, under, text, lettering, colour) | {
+        "unlike": unlike or (),
         "page": page,
         "box": numbers("--box", box),
     }
     output = _Output(form, picture, export, decisions, threshold, options)
     with api.connect(index, cluster=cluster) as client:
-        output.show([client.search(example, **output.options) for example in examples])
+        results, refusals = _of_usable(lambda example: client.search(example, **output.options), examples)
+        output.show(results)
+    _name_refused(refusals)
 
 
 @commands.command()
@@ -182,6 +213,9 @@ def spot(
     angles: Angles = None,
     under: Under = None,
     text: Text = None,
+    lettering: Lettering = None,
+    colour: Colour = None,
+    unlike: Unlike = None,
     threshold: Threshold = None,
     decisions: Decisions = None,
     export: Export = None,
@@ -199,19 +233,21 @@ def spot(
     from retrieval.query.example_files import with_annotations
     from retrieval.results.gaps import gap_warnings
     from retrieval.service.spotting import spot_examples
-    from retrieval.symbol import load_symbol
+    from retrieval.symbol import load_examples, load_symbol
 
-    narrowed = narrowing(near_misses, top, min_score, scale, angles, under, text)
+    narrowed = narrowing(near_misses, top, min_score, scale, angles, under, text, lettering, colour)
     output = _Output(form, picture, export, decisions, threshold, narrowed)
     options = Options(**output.options)
-    prepared = [
-        load_symbol(with_annotations(example) if annotations else example, page, numbers("--box", box))
-        for example in examples
-    ]
+    corners, counter = numbers("--box", box), load_examples(unlike or ())
+    symbols, refusals = _of_usable(
+        lambda example: load_symbol(with_annotations(example) if annotations else example, page, corners), examples
+    )
+    prepared = [symbol._replace(unlike=counter) for symbol in symbols]
     with progress_bar("Searching") as progress:
         results, skipped, excluded = spot_examples(
             api.local_path(drawings), prepared, options, exhaustive, progress, ocr, annotations, exclude or ()
         )
     output.show(results, said_later=gap_warnings(skipped, ()))
     say_excluded(excluded)
+    _name_refused(refusals)
     finish(skipped)

@@ -41,15 +41,15 @@ class Canvas:
         self.pen = pen
         self._fine = np.full((height * OVERSAMPLING, width * OVERSAMPLING), 255, np.uint8)
 
-    def draw(self, strokes: list[Stroke], weight: float = 1.0) -> None:
+    def draw(self, strokes: list[Stroke], weight: float = 1.0, grey: int = 0) -> None:
         """Draw strokes with the page's pen times `weight`."""
         for stroke in strokes:
             points = [
                 np.rint(np.column_stack([stroke.points.real, stroke.points.imag]) * OVERSAMPLING - 0.5).astype(np.int32)
             ]
-            cv2.polylines(self._fine, points, False, 0, max(1, round(self.pen * weight * OVERSAMPLING) - 1))
+            cv2.polylines(self._fine, points, False, grey, max(1, round(self.pen * weight * OVERSAMPLING) - 1))
             if stroke.filled:
-                cv2.fillPoly(self._fine, points, 0)
+                cv2.fillPoly(self._fine, points, grey)
 
     def wire_up(self, symbol: Design, length: float, weight: float = 1.0) -> None:
         """Continue a posed symbol's leads as wires that turn a corner."""

@@ -69,15 +69,24 @@ def test_unreadable_drawings_are_named_and_the_rest_indexed(demo, tmp_path):
 
 def test_a_node_is_searched_reviewed_and_exported(demo, tmp_path):
     with symspot.connect(demo.index) as client:
-        hits = [vars(hit) | {"box": list(hit.box)} for hit in client.search(demo.valve, near_misses=True)]
+        hits = [vars(hit) | {"box": list(hit.box)} for hit in client.search(demo.doubted, near_misses=True)]
     decisions = [hits[0] | {"accepted": False}, hits[-1] | {"accepted": True}]
     (tmp_path / "review.json").write_text(json.dumps({"decisions": decisions}), encoding="utf-16")
     with node_of(demo.index) as url:
         options = "--format json --decisions review.json --export hits.json --export hits.pdf"
-        done = run("search", url, demo.valve, *options.split(), cwd=tmp_path)
+        done = run("search", url, demo.doubted, *options.split(), cwd=tmp_path)
     expected = [hit for hit in hits[1:] if hit["accepted"]] + decisions[1:]
     assert json.loads(done.stdout) == json.loads((tmp_path / "hits.json").read_text()) == expected
     assert (tmp_path / "hits.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("command", ["search", "spot"])
+def test_a_bad_example_is_named_and_the_others_are_answered(demo, tmp_path, command):
+    Image.new("L", (40, 40), 255).save(tmp_path / "white.png")
+    where = demo.index if command == "search" else demo.archive
+    done = run(command, where, tmp_path / "white.png", demo.valve, "--format", "json")
+    assert (done.returncode, {hit["query"] for hit in json.loads(done.stdout)}) == (1, {"valve.png"})
+    assert "white.png: it is blank" in done.stderr
 
 
 def test_no_hits_says_so(demo, tmp_path):

@@ -41,9 +41,10 @@ def test_a_box_on_a_pdf_is_in_points_and_finds_itself(demo, client):
 
 
 def test_options_only_narrow(demo, client):
-    hits, everything = list(client.search(demo.valve)), list(client.search(demo.valve, near_misses=True))
+    hits, everything = list(client.search(demo.doubted)), list(client.search(demo.doubted, near_misses=True))
     assert everything[: len(hits)] == hits
     assert {hit.accepted for hit in everything[len(hits) :]} == {False}
+    hits = list(client.search(demo.valve))
     assert list(client.search(demo.valve, top=3)) == hits[:3]
     assert list(client.search(demo.valve, min_score=0.97)) == [hit for hit in hits if hit.score >= 0.97]
     assert list(client.search(demo.valve, scale=(1, 2))) == [hit for hit in hits if 1 <= hit.scale <= 2]

@@ -44,7 +44,7 @@ def add_page(app: FastAPI, follower: Follower) -> None:
     ) -> Response:
         """Draw a square of a page's ink, reduced by two to the power of `level`."""
         sheet, span = follower.snapshot(commit).sheet(drawing, page), TILE << level
-        return _picture(render(sheet, x * span, y * span, TILE, TILE, level), commit)
+        return _picture(render(sheet, x * span, y * span, TILE, TILE, level, coloured=True), commit)
 
     @app.get("/crop.png", response_class=Response)
     def crop(

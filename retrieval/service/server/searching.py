@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-import cv2
-
-from retrieval.options import ACCEPTED, NEAR_MISS, Options
-from retrieval.results.decisions import Decision, find_decided
+from retrieval.options import ACCEPTED, NEAR_MISS
+from retrieval.query.working import resized
 from retrieval.results.exports.files import export
-from retrieval.results.hits import Hits
 from retrieval.results.pages import PageFacts, Place
-from retrieval.results.picture import contact_sheet, crop_hits
+from retrieval.results.picture import contact_sheet, crop_hits, draw_roles
 from retrieval.results.rendering import encode_png
 from retrieval.service.operations import info, search
 from retrieval.snapshot import Snapshot
@@ -44,24 +41,11 @@ def thresholds(snapshot: Snapshot) -> dict[str, float]:
     return {"near_miss": NEAR_MISS, "accepted": ACCEPTED}
 
 
-def place_decisions(snapshot: Snapshot, hits: Hits, decisions: list[Decision]) -> list[int | None]:
-    """Give, for each decision, the number of the hit that it is about, if any."""
-    return find_decided(hits.places(), hits.boxes(), decisions)
-
-
-def matching_words(snapshot: Snapshot, words: list[str], pattern: str) -> list[str]:
-    """Give the words that a pattern of the option `text` matches."""
-    return list(filter(Options(text=pattern).wants, words))
-
-
-def preview(snapshot: Snapshot, example: Upload | Region) -> bytes:
-    """Return an example as a PNG file."""
-    grey = picture_of(snapshot, example).grey
-    if (shrink := PREVIEW_SIDE / max(grey.shape)) < 1:
-        grey = cv2.resize(
-            grey, [max(1, round(side * shrink)) for side in grey.shape[::-1]], interpolation=cv2.INTER_AREA
-        )
-    return encode_png(grey)
+def preview(snapshot: Snapshot, example: Upload | Region, roles: bool = False) -> bytes:
+    """Return an example as a PNG file. With `roles`, ink that is no part of the symbol is pale, and lettering blue."""
+    page = picture_of(snapshot, example)
+    picture = draw_roles(page) if roles else page.picture
+    return encode_png(resized(picture, min(1.0, PREVIEW_SIDE / max(page.grey.shape))))
 
 
 OPERATIONS = [
@@ -73,7 +57,5 @@ OPERATIONS = [
     list_pages,
     page_facts,
     thresholds,
-    place_decisions,
-    matching_words,
     preview,
 ]

@@ -46,6 +46,7 @@ class Addition(Request):
     split: Region | None = None  #: a legend that is drawn on a page
     files: tuple[Upload, ...] = ()
     into: str | None = None  #: the symbol that the examples are for; by default each is a new one
+    unlike: bool = False  #: the examples of `legend` are counter-examples of that symbol
     under: str | None = None
     text: str | None = None
     decisions: tuple[Decision, ...] = ()
@@ -99,7 +100,7 @@ class Version:
 def _add(snapshot: Snapshot, document: Document, addition: Addition) -> list[str]:
     warnings = []
     if addition.legend is not None:
-        warnings += additions.add_legend(snapshot, document, addition.legend, addition.into)
+        warnings += additions.add_legend(snapshot, document, addition.legend, addition.into, addition.unlike)
     if addition.split is not None:
         warnings += additions.add_legend(snapshot, document, split_legend(snapshot, addition.split))
     warnings += additions.add_files(snapshot, document, addition.files, addition.into)
@@ -198,7 +199,7 @@ def _reading_routes(router: APIRouter, follower: Follower, store: Store) -> None
         given = Upload(example.name, store.file(example.file), example.erase)
         saved = is_saved_symbol(given.content)
         shown = [Upload("", one.png) for one in read_symbol_file(given.content).examples] if saved else [given]
-        return Pictures(pictures=[preview(follower.snapshot(), one) for one in shown], is_saved_symbol=saved)
+        return Pictures(pictures=[preview(follower.snapshot(), one, True) for one in shown], is_saved_symbol=saved)
 
     @router.post("/{takeoff}/export")
     def export_takeoff(takeoff: Id, export: Export) -> Files:

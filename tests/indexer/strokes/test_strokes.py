@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.parts.find import find_parts
+from indexer.parts.find import find_frames, find_parts
 from indexer.parts.frames import FACE, RING
 from indexer.strokes.ink import dark_on_light, find_ink
 from indexer.strokes.sheet import PLOT_WEAR, ink_of, make_sheet
+from indexer.strokes.tone import find_tone
 from indexer.strokes.vectorize import vectorize
 from symspot.demo.canvas import Canvas
 from symspot.demo.damage import grey_scan
@@ -85,7 +86,7 @@ def test_words_are_lettering_but_a_row_of_equal_symbols_is_not():
 
 
 def test_a_circle_cut_by_a_line_is_two_faces_and_one_ring():
-    frames = find_parts(vectorize(find_ink(picture(arc(100 + 100j, 50), line(10 + 80j, 190 + 80j))))).frames
+    frames = find_frames(vectorize(find_ink(picture(arc(100 + 100j, 50), line(10 + 80j, 190 + 80j)))), False)
     [ring] = frames[frames["kind"] == RING]
     assert (frames["kind"] == FACE).sum() == 2
     assert (ring["x"], ring["y"]) == pytest.approx((100, 100), abs=1)
@@ -94,8 +95,9 @@ def test_a_circle_cut_by_a_line_is_two_faces_and_one_ring():
 @given(st.integers(1, 70), st.integers(1, 600), st.floats(0, 1), st.integers(0, 99))
 def test_any_mask_is_analysed_and_packed_without_loss(height, width, density, seed):
     strokes = vectorize(((np.random.default_rng(seed).random((height, width)) < density) * 255).astype(np.uint8))
-    assert (ink_of(make_sheet(strokes), -3, -3, width + 3, height + 3) == np.pad(strokes.ink, 3)).all()
-    frames = find_parts(strokes).frames
+    sheet = make_sheet(strokes, find_tone(255 - strokes.ink))
+    assert (ink_of(sheet, -3, -3, width + 3, height + 3) == np.pad(strokes.ink, 3)).all()
+    frames = find_parts(strokes, sheet).frames
     assert np.isfinite([frames[name] for name in ("x", "y", "ux", "uy")]).all()
 
 
@@ -108,4 +110,4 @@ def test_a_plot_of_slanted_lines_is_not_taken_for_a_scan():
             for y in range(50, 900, 100)
         ]
     )
-    assert make_sheet(vectorize(find_ink(canvas.picture()))).wear <= PLOT_WEAR
+    assert make_sheet(vectorize(find_ink(canvas.picture())), find_tone(canvas.picture())).wear <= PLOT_WEAR

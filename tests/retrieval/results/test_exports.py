@@ -33,8 +33,9 @@ def decided(hit, accepted):
     return Decision(hit.drawing, hit.page, tuple(np.add(hit.box, 0.5)), accepted)
 
 
-def test_decisions_outrank_the_threshold(results):
-    hits = results[0]
+def test_decisions_outrank_the_threshold(demo):
+    with symspot.connect(demo.index) as client:
+        hits = client.search(demo.doubted, near_misses=True)
     decisions = [decided(hits[0], False), decided(hits[-1], True)]
     assert list(hits.review(decisions).accepted().boxes()[:, 0]) == [
         hit.box[0] for hit in (*hits.accepted()[1:], hits[-1])

@@ -92,7 +92,7 @@ def test_remote_hits_give_the_same_pictures_even_once_closed(demo, both, url):
     here = both[0].search(demo.valve)
     assert len(there.crops()) == len(there)
     assert all(np.array_equal(*pair) for pair in zip(here.crops(), there.crops(), strict=True))
-    assert all(0.02 < (crop == 0).mean() < 0.6 for crop in there.crops())
+    assert all(0.02 < (crop < 200).mean() < 0.6 for crop in there.crops())
     assert here._repr_png_() == there._repr_png_()
     assert Image.open(io.BytesIO(there._repr_png_())).width > 900
     assert there.to_pandas()["score"].tolist() == [hit.score for hit in here]

@@ -41,6 +41,16 @@ def test_a_symbol_within_another_is_counted_once_as_the_better_fit(plans, takeof
     assert takeoff.totals() == plans.totals
 
 
+def test_a_counter_example_holds_in_python_on_a_node_and_in_the_commands(plans):
+    diode, lamp, diodes = plans.legend / "diode.png", plans.legend / "lamp.png", plans.totals["diode"] + 1
+    with symspot.connect(plans.url) as client:
+        assert len(client.search(diode, unlike=lamp)) == len(plans.client.search(diode, unlike=[lamp])) == diodes
+    assert len(symspot.spot(plans.archive, diode, unlike=lamp)) == diodes
+    for words in (("search", plans.index), ("spot", plans.archive)):
+        options = "--not", lamp, "--lettering", "same", "--colour", "same", "--format", "json"
+        assert len(json.loads(run(*words, diode, *options).stdout)) == diodes
+
+
 def test_a_near_miss_counts_once_it_is_accepted(plans, takeoff):
     """The near misses are made by a threshold that no score reaches."""
     raised = takeoff.decide([], threshold=1)
@@ -52,8 +62,9 @@ def test_a_near_miss_counts_once_it_is_accepted(plans, takeoff):
 def test_a_count_takes_in_no_near_miss_and_says_how_many_places_are_doubtful(plans, takeoff):
     scores = [(hit.score, hit.accepted) for hits in takeoff.hits for hit in hits]
     assert all((score >= 0.75) == accepted for score, accepted in scores)
+    assert takeoff.doubtful == sum(score < 0.9 for score, _ in scores)
     strict = plans.client.count(plans.legend, leave_out=plans.leave_out, strict=True)
-    assert (strict.totals(), strict.doubtful) == (takeoff.totals(), sum(score < 0.9 for score, _ in scores))
+    assert sum(strict.totals().values()) == sum(score >= 0.9 for score, _ in scores)
 
 
 def test_a_saved_take_off_stands_for_a_legend_and_keeps_its_review(plans, takeoff, tmp_path):

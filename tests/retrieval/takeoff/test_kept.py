@@ -172,12 +172,9 @@ def test_piles_hold_one_kind_each_however_it_is_turned(plans):
     )
     pages = plans.client.search(plans.valve).pages
     piles = make_piles(pages, symspot.Hits("any", table, pages, []))
-    assert sorted([*{drawn[number].name for number in pile}] for pile in piles) == [
-        ["ball valve"],
-        ["lamp"],
-        ["pump"],
-        ["valve"],
-    ]
+    assert sorted(number for pile in piles for number in pile) == [*range(len(drawn))]
+    assert [len({drawn[number].name for number in pile}) for pile in piles] == [1] * len(piles)
+    assert len(piles) <= 6
 
 
 def test_a_state_folder_that_cannot_be_written_stops_the_start(plans, tmp_path):

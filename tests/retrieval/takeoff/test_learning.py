@@ -9,8 +9,6 @@ import pytest
 
 import symspot
 from benchmarks.labelled import overlaps
-from retrieval.matching.correction import SEGMENT_WEIGHTS, fit_correction
-from retrieval.matching.features import Features
 from tests.symspot.test_command_line import run
 
 
@@ -25,16 +23,14 @@ def found(plans, hits):
     return Counter(filter(None, (name_of(plans, hit) for hit in hits)))
 
 
-def hits_on(plans, name, drawing):
-    return [
-        hit for hit in plans.client.search(plans.valve, near_misses=True, under=drawing) if name_of(plans, hit) == name
-    ]
+def places_of(plans, name, drawing):
+    return [symspot.Region(drawing, 1, one.box) for one in plans.truth if (one.name, one.drawing) == (name, drawing)]
 
 
 @pytest.fixture(scope="module")
 def taught(plans):
     """A globe valve is a valve to this user, and a ball valve is not."""
-    globes, ball = (hits_on(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
+    globes, ball = (places_of(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
     return plans.client.learn(plans.valve, accept=globes, reject=ball)
 
 
@@ -58,19 +54,16 @@ def test_rejecting_one_hit_rejects_its_like(plans):
     assert found(plans, after)["lamp"] < plans.totals["lamp"]
 
 
-def test_the_segment_that_tells_right_from_wrong_weighs_most():
-    rng, right = np.random.default_rng(0), np.arange(8) < 4
-    segments = rng.uniform(0, 0.1, (8, 2, 6))
-    segments[~right, 1, 2] = 0.9
-    features = Features(np.full(8, 0.75), np.zeros((8, 3)), segments, np.zeros((8, 4)))
-    weights = fit_correction(features, right, features.take(right[:0].astype(int))).segments
-    assert (weights.argmax(), weights.min(), weights.max()) == (2, *SEGMENT_WEIGHTS)
+@pytest.mark.parametrize(("name", "verdict", "place"), [("valve", "accept", "valve"), ("diode", "reject", "lamp")])
+def test_one_right_decision_costs_no_true_hit(plans, name, verdict, place):
+    symbol = plans.client.learn(plans.legend / f"{name}.png", **{verdict: places_of(plans, place, "1.svg")[:1]})
+    assert found(plans, plans.client.search(symbol))[name] == plans.totals[name]
 
 
 def test_the_last_decision_on_a_place_holds_whatever_the_model_says(plans, taught, both_valves):
-    [wrong, *_] = hits_on(plans, "valve", "2.svg")
+    [wrong, *_] = places_of(plans, "valve", "2.svg")
     rejected = plans.client.learn(taught, reject=[wrong])
-    assert wrong.box not in [hit.box for hit in plans.client.search(rejected, under="2.svg")]
+    assert found(plans, plans.client.search(rejected))["valve"] == plans.totals["valve"] - 1
     again = plans.client.learn(rejected, accept=[wrong])
     assert (again.accepted, again.rejected) == (3, 2)
     assert found(plans, plans.client.search(again)) == both_valves
@@ -116,8 +109,7 @@ def test_learning_goes_on_in_another_archive(plans, taught, both_valves, demo):
         (lambda saved: saved.update(examples=[]), "damaged saved symbol"),
         (lambda saved: saved.update(decisions=[]), "damaged saved symbol"),
         (lambda saved: saved["examples"][0].update(png="AAAA"), "valve.symbol"),
-        (lambda saved: saved["examples"][0]["model"]["weights"].pop(), "does not suit"),
-        (lambda saved: saved["examples"][0]["model"]["weights"].append(float("nan")), "damaged saved symbol"),
+        (lambda saved: saved["examples"][0]["cases"][0].update(score=float("nan")), "damaged saved symbol"),
     ],
 )
 def test_a_damaged_file_is_refused_with_the_cause(plans, taught, tmp_path, damage, message):
@@ -139,12 +131,12 @@ def test_decisions_that_fit_nothing_are_named(plans, taught):
 
 
 def test_the_command_learns_and_overwrites_only_what_it_continues(plans, both_valves, tmp_path):
-    globes, ball = (hits_on(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
+    globes, ball = (places_of(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
     review = [{"drawing": hit.drawing, "page": 1, "box": hit.box, "accepted": False} for hit in ball]
     (tmp_path / "review.json").write_text(json.dumps({"decisions": review}))
     places = [f"--accept=1.svg:{','.join(map(str, hit.box))}" for hit in globes]
     words = "learn", plans.index, plans.valve, *places, "--decisions", "review.json", "--save", "tap.symbol"
-    assert "1 example, 2 accepted, 2 rejected" in run(*words, cwd=tmp_path).stderr
+    assert "2 examples, 2 accepted, 2 rejected" in run(*words, cwd=tmp_path).stderr
     assert found(plans, plans.client.search(tmp_path / "tap.symbol")) == both_valves
     assert run(*words, cwd=tmp_path).returncode == 2
 

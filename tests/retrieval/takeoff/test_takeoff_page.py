@@ -74,6 +74,14 @@ def pumps(plans):
     return plans.totals["pump"] + 1
 
 
+def test_a_boxed_look_alike_becomes_a_counter_example(plans, page):
+    add(page, plans.legend / "diode.png")
+    expect_total(page, plans.totals["diode"] + plans.totals["lamp"] + 2)
+    box(page, "Not", np.add(first(plans, "lamp").box, [-5, -5, 5, 5]))
+    expect_total(page, plans.totals["diode"] + 1)
+    expect(page.locator(".example.unlike")).to_have_count(1)
+
+
 def test_a_legend_is_boxed_corrected_and_counted(plans, page):
     box(page, "Legend", plans.legend_box)
     names = page.get_by_label("Name", exact=True)

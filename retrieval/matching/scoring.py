@@ -1,0 +1,135 @@
+"""The one score: the probability that a place holds the example's symbol.
+
+It is a cascade. Each step adds features to those of the one before, and passes on only the poses that are still
+plausible: the residuals of the fit; the measures of the grey patches; a convolutional network's verdict on them; and
+the context, which is how the pose's size and quality compare with the example's and with the others on its page.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.strokes.sheets import Sheets
+from retrieval.matching.comparison import MEASURES, compare
+from retrieval.matching.context import CONTEXT, context_of
+from retrieval.matching.fitting import RESIDUALS
+from retrieval.matching.long_shots import worth_trying
+from retrieval.matching.pose import PROPOSAL, probability_of
+from retrieval.matching.suppression import best_of_each_place
+from retrieval.matching.verification import settle_poses
+from retrieval.options import BEST_UNDECIDED
+from retrieval.query.example import Example
+from retrieval.query.patches import COLUMNS, ROWS
+from retrieval.weights import run_network, run_perceptron
+
+#: Logarithms, but for the last: the example's corners, its edge and pen over its size, and its size in its own pixels.
+OF_EXAMPLE = ("corners", "length", "boldness", "own_size", "lettered")
+#: The network's logits that the symbol is the same, and that its lettering is.
+VERDICTS = ("same_symbol", "same_lettering")
+FEATURES = RESIDUALS + OF_EXAMPLE + MEASURES + VERDICTS + CONTEXT
+#: The measures that tell two symbols apart which both fit a place.
+DIFFERENCES = ("body_missing", "extra_inside", "extra_band")
+#: The poses of one place that are compared, and that the network sees. Poses overlap this much to be of one place.
+MOST_COMPARED, MOST_SEEN, ONE_PLACE = 6, 2, 0.55
+#: Patches that are compared at once, which bounds the memory.
+BATCH = 256
+#: Labelled classes take in variants with a stroke more or less, so the last step would learn to accept any twin of the
+#: usual size. Its logit is therefore at most the first of these plus the second times the network's verdict.
+MOST_LOGIT = (2.0, 0.5)
+#: Past the first of these behind the usual verdict of its page, that ceiling sinks at the second.
+FAR_BEHIND = (4.0, 0.3)
+
+_NO_PROPOSALS = np.empty(0, PROPOSAL)
+
+
+class Poses(NamedTuple):
+    """Fitted poses, with the first of their FEATURES."""
+
+    matches: Array  #: MATCH
+    features: Array
+
+    def take(self, rows: Array | slice) -> "Poses":
+        """Return some of the rows."""
+        return Poses(self.matches[rows], self.features[rows])
+
+    def with_features(self, more: Array) -> "Poses":
+        """Return the poses with more columns of features."""
+        return Poses(self.matches, np.column_stack([self.features, more]).astype(np.float32, copy=False))
+
+    def batches(self) -> list["Poses"]:
+        """Return the rows a BATCH at a time; one empty batch if there are none."""
+        return [self.take(slice(first, first + BATCH)) for first in range(0, max(1, len(self.matches)), BATCH)]
+
+
+def fit_poses(example: Example, sheets: Sheets, proposals: Array) -> Poses:
+    """Return the distinct poses that PROPOSALs settle at."""
+    template, settled = example.template, Poses(*settle_poses(example.template, sheets, proposals, example.smallest))
+    ratios = template.corners, template.perimeter / template.size, template.pen / template.size
+    own = [*np.log([*ratios, min(template.size / example.layers.zoom, 150)]), template.lettered]
+    return settled.with_features(np.tile(own, (len(settled.matches), 1)))
+
+
+def screen(example: Example, poses: Poses, name: str, most: int, least: float = 0.0) -> Poses:
+    """Keep the best few poses of each place, of those that a perceptron gives more than the `least` logit."""
+    logits = run_perceptron(name, poses.features)
+    kept = np.flatnonzero(logits > least)
+    return poses.take(kept[best_of_each_place(example.template, poses.matches[kept], logits[kept], most, ONE_PLACE)])
+
+
+def measure(example: Example, sheets: Sheets, poses: Poses) -> Poses:
+    """Add the MEASURES."""
+    return poses.with_features(
+        np.concatenate([compare(example.reference, sheets, some.matches).measures for some in poses.batches()])
+    )
+
+
+def add_verdicts(example: Example, sheets: Sheets, poses: Poses) -> Poses:
+    """Add the VERDICTS."""
+    verdicts = [np.empty((0, len(VERDICTS)))]
+    for some in poses.batches() if len(poses.matches) else ():
+        maps = compare(example.reference, sheets, some.matches).maps.reshape(-1, 3, ROWS, COLUMNS)
+        verdicts.append(
+            run_network("comparison", example=example.reference.shown[None], maps=maps, features=some.features)
+        )
+    return poses.with_features(np.concatenate(verdicts))
+
+
+def judge_poses(example: Example, sheets: Sheets, poses: Poses) -> Poses:
+    """Return the best plausible pose of each place, with all FEATURES but the CONTEXT."""
+    poses = measure(example, sheets, screen(example, poses, "after_fit", MOST_COMPARED))
+    poses = add_verdicts(example, sheets, screen(example, poses, "after_measures", MOST_SEEN))
+    return poses.take(
+        best_of_each_place(example.template, poses.matches, poses.features[:, FEATURES.index("same_symbol")])
+    )
+
+
+def in_context(example: Example, poses: Poses) -> Poses:
+    """Add the CONTEXT."""
+    verdicts, missing = (poses.features[:, FEATURES.index(name)] for name in ("same_symbol", "body_missing"))
+    return poses.with_features(context_of(poses.matches, example.layers.zoom, verdicts, missing))
+
+
+def _judge_in_rounds(example: Example, sheets: Sheets, proposals: Array, long_shots: Array) -> Poses:
+    poses, verdict = judge_poses(example, sheets, fit_poses(example, sheets, proposals)), FEATURES.index("same_symbol")
+    long_shots = worth_trying(long_shots, poses.matches, poses.features[:, verdict], example.template.size)
+    if not len(long_shots):
+        return poses
+    more = judge_poses(example, sheets, fit_poses(example, sheets, long_shots))
+    poses = Poses(*map(np.concatenate, zip(poses, more, strict=True)))
+    return poses.take(best_of_each_place(example.template, poses.matches, poses.features[:, verdict]))
+
+
+def score_proposals(example: Example, sheets: Sheets, proposals: Array, long_shots: Array = _NO_PROPOSALS) -> Poses:
+    """Return one scored pose for each place that PROPOSALs lead to. They come page by page, likeliest first.
+
+    `long_shots` are tried only on a page that seems to show the symbol, at about that size.
+    """
+    poses = in_context(example, _judge_in_rounds(example, sheets, proposals, long_shots))
+    verdicts, behind = (poses.features[:, FEATURES.index(name)] for name in ("same_symbol", "behind_usual"))
+    most = MOST_LOGIT[0] + MOST_LOGIT[1] * verdicts - FAR_BEHIND[1] * np.maximum(0, behind - FAR_BEHIND[0])
+    logits = np.minimum(run_perceptron("score", poses.features), most)
+    poses.matches["score"] = np.minimum(probability_of(logits), BEST_UNDECIDED)
+    poses.matches["lettered_alike"] = poses.features[:, FEATURES.index("same_lettering")]
+    poses.matches["difference"] = poses.features[:, [FEATURES.index(name) for name in DIFFERENCES]].sum(axis=1)
+    return poses

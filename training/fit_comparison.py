@@ -1,0 +1,77 @@
+"""Fit the two screens of the cascade, and train the network that compares patches. All learn from drawn pages alone."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from retrieval.matching.comparison import MEASURES
+from retrieval.matching.scoring import FEATURES
+from retrieval.query.patches import COLUMNS, ROWS
+from retrieval.weights import perceptron_logits
+from training.networks import ComparisonNetwork, export, train
+from training.perceptrons import fit_perceptron, save_perceptron
+from training.pose_samples import UNKNOWN, Pairs, pair_samples, screen_samples
+from training.workers import in_processes
+
+#: The drawn sets for the screens; for each screen, its features and the share of right poses that it turns away.
+SCREEN_SETS = 200
+SCREENS = {
+    "after_fit": (FEATURES.index(MEASURES[0]), 0.002),
+    "after_measures": (FEATURES.index(MEASURES[-1]) + 1, 0.008),
+}
+SETS, STEPS, BATCH, RATE = 2000, 24_000, 96, 3e-3
+#: The weight in the loss of the verdict on lettering, and of the marks of true differences.
+LETTERING_WEIGHT, MARKS_WEIGHT = 0.3, 12.0
+
+
+def fit_screens(weights: Path, seeds: range, effort: float) -> None:
+    """Write after_fit.json and after_measures.json."""
+    samples = in_processes(screen_samples, seeds[: 2 + int(SCREEN_SETS * effort)])
+    features, right = map(np.concatenate, zip(*samples, strict=True))
+    for name, (columns, lost) in SCREENS.items():
+        layers = fit_perceptron(features[:, :columns], right, np.where(right, 4.0, 1.0), 16, 1e-4)
+        logits = perceptron_logits(layers, features)
+        layers["bias"] -= (least := np.quantile(logits[right], lost))
+        print(f"{name}: passes {np.mean(logits[~right] > least):.1%} of the wrong poses", flush=True)
+        save_perceptron(weights / f"{name}.json", layers)
+        features, right = features[logits > least], right[logits > least]
+
+
+def draw_pairs(seeds: range, effort: float) -> Pairs:
+    """Return the network's training set."""
+    samples = in_processes(pair_samples, seeds[: 2 + int(SETS * effort)])
+    return Pairs(*map(np.concatenate, zip(*samples, strict=True)))
+
+
+def _losses(logits: Tensor, truth: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logits.float(), truth.float(), reduction="none") * (
+        truth != UNKNOWN
+    )
+
+
+def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
+    """Write comparison.onnx."""
+    examples, counts, maps, features, verdicts, differences = map(torch.from_numpy, pairs)
+    owners, maps, network = torch.repeat_interleave(counts), maps.view(-1, 3, ROWS, COLUMNS), ComparisonNetwork()
+
+    def loss_of_batch() -> Tensor:
+        rows, flips = torch.randint(len(maps), (BATCH,)), [axis for axis in (2, 3) if torch.rand(()) < 0.5]
+        shown, seen = (
+            each.flip(flips).contiguous(memory_format=torch.channels_last)
+            for each in (examples[owners[rows]], maps[rows])
+        )
+        logits, marks = network.with_marks(shown / 255, seen, features[rows])
+        symbol, lettering = _losses(logits, verdicts[rows]).mean(0)
+        return (
+            symbol + LETTERING_WEIGHT * lettering + MARKS_WEIGHT * _losses(marks, differences[rows].flip(flips)).mean()
+        )
+
+    print(
+        f"{len(maps):,} pairs of {len(examples):,} examples, {(verdicts[:, 0] == 1).float().mean():.0%} right",
+        flush=True,
+    )
+    train(network, loss_of_batch, 2 + int(STEPS * effort), RATE)
+    export(network, weights / "comparison.onnx", example=examples[:1] / 255, maps=maps[:2], features=features[:2])
