@@ -10,6 +10,7 @@ import argparse
 import json
 import tempfile
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,7 @@ from benchmarks.labelled import (
 #: drawing, box, score, accepted
 Found = tuple[str, Iterable[float], float, bool]
 BOXED_EXAMPLES = 6
+SCORE_BANDS = (0.3, 0.5, 0.75, 0.9, 0.99, 1.01)
 
 
 def judge(hits: list[Found], truth: Truth, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -78,6 +80,16 @@ def score_set(truth: Truth, hits: dict[str, list[Found]]) -> tuple[dict[str, flo
 def as_line(figures: dict[str, float]) -> str:
     """Return figures for printing."""
     return "  ".join(f"{key} {value:.3f}" for key, value in figures.items())
+
+
+def calibration(truth: Truth, hits: dict[str, list[Found]]) -> str:
+    """Return how many of the hits in each band of scores are right."""
+    cells = []
+    for low, high in pairwise(SCORE_BANDS):
+        marked = {name: [(*hit[:3], low <= hit[2] < high) for hit in found] for name, found in hits.items()}
+        right, within = np.concatenate([judge(found, truth, name) for name, found in marked.items()], axis=1)
+        cells.append(f"from {low}: {(right & within).sum()} of {within.sum()}")
+    return "right, by score: " + ", ".join(cells)
 
 
 def as_found(hits: symspot.Hits, truth: Truth, name: str, snap: bool, zoom: float = 1.0) -> list[Found]:
@@ -138,6 +150,7 @@ def main() -> None:
         arguments.hits.write_text("".join(json.dumps(row) + "\n" for row in rows))
     for name in classes if arguments.per_class else ():
         print(f"{name:24} {as_line(classes[name])}")
+    print(calibration(truth, hits))
     print(as_line(means))
 
 

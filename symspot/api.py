@@ -134,7 +134,7 @@ def spot(
 ) -> Hits:
     """Search a drawing or a folder of them without an index. The hits are those that an index gives.
 
-    It takes the options of `Client.search`. `exhaustive` searches all poses instead of those that parts
+    It takes the options of `Client.search`. `exhaustive` searches all poses besides those that parts
     propose, which is slower but needs no whole corner, end or region on the page.
     `ocr`, `annotations` and `exclude` are as in `build`. What cannot be read is named in the result's `warnings`.
     """

@@ -9,7 +9,7 @@ from typing import Any
 
 #: Seconds between lines of progress where there is no terminal.
 LOG_INTERVAL = 30
-COMPILING = "Compiling for this machine; that takes up to a minute, once."
+COMPILING = "Compiling for this machine; that takes a minute or two, once."
 
 
 def visible(text: str) -> str:
