@@ -247,7 +247,7 @@ def spot(
         results, skipped, excluded = spot_examples(
             api.local_path(drawings), prepared, options, exhaustive, progress, ocr, annotations, exclude or ()
         )
-    output.show(results, said_later=gap_warnings(skipped, ()))
+    output.show(results, said_later=() if refusals else gap_warnings(skipped, ()))  # a refusal ends the command
     say_excluded(excluded)
     _name_refused(refusals)
     finish(skipped)

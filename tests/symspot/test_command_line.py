@@ -89,6 +89,14 @@ def test_a_bad_example_is_named_and_the_others_are_answered(demo, tmp_path, comm
     assert "white.png: it is blank" in done.stderr
 
 
+def test_a_bad_example_does_not_hide_a_skipped_drawing(demo, tmp_path):
+    shutil.copy(demo.archive / "plot.png", tmp_path)
+    (tmp_path / "empty.tif").touch()
+    done = run("spot", tmp_path, tmp_path / "missing.png", demo.valve)
+    assert done.returncode == 1
+    assert "empty.tif" in done.stderr and "missing.png" in done.stderr
+
+
 def test_no_hits_says_so(demo, tmp_path):
     Image.fromarray(example_of(make_symbol("funnel", "stem"))).save(tmp_path / "absent.png")
     done = run("search", demo.index, tmp_path / "absent.png", "--format", "json", "--picture", tmp_path / "hits.jpg")
