@@ -55,13 +55,15 @@ def is_saved_symbol(content: object) -> bool:
     )
 
 
-def load_symbol(source: ExampleSource, page: int | None = None, box: Box | None = None) -> Symbol:
-    """Read and prepare a saved symbol, or an example as `load_example` does."""
+def load_symbol(
+    source: ExampleSource, page: int | None = None, box: Box | None = None, unlike: Sequence[ExampleSource] = ()
+) -> Symbol:
+    """Read and prepare a saved symbol, or an example as `load_example` does; and any counter-examples."""
     if isinstance(source, str | os.PathLike):
         source = Named(label_of(source), content_of(source))
     content, name = source.content if isinstance(source, Named) else source, Path(label_of(source)).name
     if not (isinstance(content, bytes) and is_saved_symbol(content)):
-        return Symbol.of(load_example(source, page, box))
+        return Symbol(name, [load_example(source, page, box)], [None], unlike=load_examples(unlike))
     if page is not None or box is not None:
         raise UsageError(f"{label_of(source)} is a saved symbol, which has no pages to cut a box from")
     from retrieval.results.symbol_file import read_symbol_file
@@ -79,7 +81,7 @@ def load_symbol(source: ExampleSource, page: int | None = None, box: Box | None 
             f"{name}: it is of version 1, so its decisions hold only at their own places; run `symspot learn` on it, "
             "with the index that they were made on"
         )
-    return Symbol(name, examples, corrections, saved.decisions)
+    return Symbol(name, examples, corrections, saved.decisions, load_examples(unlike))
 
 
 def load_examples(sources: Sequence[ExampleSource]) -> list[Example]:
@@ -96,6 +98,8 @@ def judge(symbol: Symbol, which: int, sheets: Sheets, matches: Array) -> Array:
 
 def decided_matches(shard: Shard, matches: Array, decisions: Sequence[Decision]) -> list[int | None]:
     """Return, for each decision, the number of the MATCH that it is about."""
+    if not decisions:
+        return []
     named = {(decision.drawing, decision.page) for decision in decisions}
     rows: list[int] = []
     places, boxes = [], [np.empty((0, 4))]
@@ -121,9 +125,7 @@ def _as_asked(symbol: Symbol, which: int, shard: Shard, matches: Array, options:
         )
     if options.colour == "same":
         matches["score"][asked] *= coloured_alike(example, shard.sheets, matches[asked])
-    for decision, row in zip(
-        symbol.decisions, decided_matches(shard, matches, symbol.decisions) if symbol.decisions else (), strict=True
-    ):
+    for decision, row in zip(symbol.decisions, decided_matches(shard, matches, symbol.decisions), strict=True):
         if row is not None:
             matches["score"][row] = CONFIRMED if decision.accepted else NEAR_MISS
     return matches[matches["score"] >= options.floor]
@@ -153,7 +155,8 @@ def kinds_of_hits(
         for example, matches in zip(symbol.examples, by_example, strict=True):
             accepted = matches[matches["score"] >= ACCEPTED]
             lettered.update(np.unique(accepted["lettered_alike"] > SURELY_OTHER_LETTERING).tolist())
-            if len(accepted) > 1 and not colours_differ:  # on one page, as a whole scan may be pale
+            if options.colour == "any" and len(accepted) > 1 and not colours_differ:
+                # Only within a page, as a whole scan may be pale.
                 alike, pages = coloured_alike(example, shard.sheets, accepted), accepted["page"]
                 colours_differ = bool(np.isin(pages[alike], pages[~alike]).any())
     return [

@@ -141,15 +141,13 @@ def spot(
     from retrieval.options import Options
     from retrieval.query.example_files import Named, listed, with_annotations
     from retrieval.service.spotting import spot_examples
-    from retrieval.symbol import load_examples, load_symbol
+    from retrieval.symbol import load_symbol
     from retrieval.uploads import Upload
 
     shown, *counter = (
         Named(one.name, one.content) if isinstance(one, Upload) else one for one in (example, *listed(unlike))
     )
-    symbol = load_symbol(with_annotations(shown) if annotations else shown, page, box)._replace(
-        unlike=load_examples(counter)
-    )
+    symbol = load_symbol(with_annotations(shown) if annotations else shown, page, box, counter)
     return spot_examples(
         local_path(drawings), [symbol], Options(**options), exhaustive, _quietly, ocr, annotations, _patterns(exclude)
     ).hits[0]

@@ -8,7 +8,7 @@ from indexer.store.shard import make_shard
 from retrieval.options import Options
 from retrieval.query.example_files import read_picture
 from retrieval.search import answer
-from retrieval.symbol import load_examples, load_symbol
+from retrieval.symbol import load_symbol
 from symspot.demo.canvas import Canvas, posed
 
 
@@ -17,7 +17,7 @@ def shard_of(*pages):
 
 
 def search(page, example, box=None, unlike=(), **options):
-    symbol = load_symbol(example, box=box)._replace(unlike=load_examples(unlike))
+    symbol = load_symbol(example, box=box, unlike=unlike)
     return answer(symbol, [shard_of(page)], Options(**options))
 
 

@@ -15,7 +15,7 @@ from retrieval.query.example_files import Named
 from retrieval.results.hits import Hits, merge_hits
 from retrieval.search import Spread, answer
 from retrieval.snapshot import Snapshot
-from retrieval.symbol import load_examples, load_symbol
+from retrieval.symbol import load_symbol
 from retrieval.takeoff.teaching import as_searched
 from retrieval.uploads import Region, Upload, resolve
 
@@ -34,7 +34,7 @@ def _search_share(
     options: Options,
     unlike: list[Named],
 ) -> Hits:
-    return answer(load_symbol(example, page, box)._replace(unlike=load_examples(unlike)), shards, options, spread)
+    return answer(load_symbol(example, page, box, unlike), shards, options, spread)
 
 
 def search(

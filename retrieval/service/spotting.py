@@ -61,8 +61,10 @@ def spot_examples(
         skipped.extend([Skipped(drawing[0], bad_pages)] if bad_pages else [])
         incomplete.extend([Skipped(drawing[0], missing)] if missing else [])
         shard = make_shard(extracts)
-        find = partial(find_exhaustively, extracts=extracts) if exhaustive else partial(find_places)
-        found = [settle(symbol, shard, partial(find, shard=shard, options=options), options) for symbol in symbols]
+        find = partial(find_places, shard=shard, options=options)
+        if exhaustive:
+            find = partial(find_exhaustively, shard=shard, options=options, extracts=extracts)
+        found = [settle(symbol, shard, find, options) for symbol in symbols]
         # Hits need the ink for their pictures, and nothing else.
         postings = Postings(*(array[:0].copy() for array in shard.postings))
         sheets = (

@@ -18,7 +18,7 @@ from retrieval.results.pages import Pages
 from retrieval.results.zones import Zone, corners_of
 from retrieval.search import Spread, find_symbol, symbol_hits
 from retrieval.snapshot import Snapshot
-from retrieval.symbol import Symbol, load_examples, load_symbol
+from retrieval.symbol import Symbol, load_symbol
 from retrieval.takeoff.document import Document
 from retrieval.takeoff.recurrence import find_legend
 from retrieval.takeoff.teaching import as_searched
@@ -46,7 +46,7 @@ def _worded(symbol: Symbol, shards: Sequence[Shard], won: list[list[Array]], opt
 
 def _load(sources: list[Named]) -> Symbol:
     """Prepare an example, and its counter-examples after it."""
-    return load_symbol(sources[0])._replace(unlike=load_examples(sources[1:]))
+    return load_symbol(sources[0], unlike=sources[1:])
 
 
 def _match_share(
