@@ -18,8 +18,6 @@ from indexer.strokes.vectorize import Strokes
 
 #: What a tile's ink is, besides strokes. A LABEL is lettering that stands alone or touches a line.
 LETTERING, LABEL = 1, 4
-#: Pixels. A plot has up to the first wear, from dots and letters on its lines. From the second up it is worn.
-PLOT_WEAR, SCAN_WEAR = 0.04, 0.08
 
 DIRECTORY = np.dtype([("present", "u8"), ("before", "i4")])
 
@@ -39,12 +37,6 @@ class Sheet(NamedTuple):
     tones: Array  #: by tile, as `tone.py` lays them out
     colours: Array
     lines: Array  #: LINE
-
-
-@inlined
-def worn(wear: float) -> float:
-    """Return how worn a page is, from 0 for a plot to 1 for a scan."""
-    return min(1.0, max(0.0, (wear - PLOT_WEAR) / (SCAN_WEAR - PLOT_WEAR)))
 
 
 @inlined

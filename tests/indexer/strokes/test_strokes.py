@@ -6,13 +6,15 @@ from hypothesis import strategies as st
 from indexer.parts.find import find_frames, find_parts
 from indexer.parts.frames import FACE, RING
 from indexer.strokes.ink import dark_on_light, find_ink
-from indexer.strokes.sheet import PLOT_WEAR, ink_of, make_sheet
+from indexer.strokes.sheet import ink_of, make_sheet
 from indexer.strokes.tone import find_tone
 from indexer.strokes.vectorize import vectorize
 from symspot.demo.canvas import Canvas
 from symspot.demo.damage import grey_scan
 from symspot.demo.symbols import arc, line, polygon
 
+#: Pixels. A plot has up to this wear, from dots and letters on its lines.
+PLOT_WEAR = 0.04
 SQUARE = 50 + 50j, 150 + 50j, 150 + 150j, 50 + 150j
 
 
