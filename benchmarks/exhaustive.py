@@ -26,7 +26,7 @@ def compare(path: Path, examples: list[Example]) -> list[float]:
     shard = make_shard(extracts)
     for example in examples:
         started = time.thread_time()
-        exhaustive = find_exhaustively(example, shard, Options(), extracts)
+        exhaustive = find_exhaustively(example, shard, extracts)
         seconds.append(time.thread_time() - started)
         one, other = (
             boxes_of(some[some["score"] >= ACCEPTED]) for some in (find_places(example, shard, Options()), exhaustive)

@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from indexer.extraction import extract_drawing
 from indexer.reading.drawings import open_drawing
 from indexer.reading.page import Page
 from indexer.store.shard import Shard, make_shard
+from indexer.vocabulary.clustering import new_representatives
+from indexer.vocabulary.representatives import NO_VOCABULARY
 from retrieval.options import Sameness
 
 #: A hit is right at this intersection over union, and on a look-alike at this share of its own area.
@@ -134,7 +137,8 @@ def measure(right: Array, accepted: Array, instances: int) -> dict[str, float]:
 
 def load_shard(folder: Path, most: int | None = None) -> Shard:
     """Index a set's drawings in memory, or the first of them."""
-    return make_shard([page for path in drawings_of(folder)[:most] for page in extract_drawing(path.name, path)])
+    pages = [page for path in drawings_of(folder)[:most] for page in extract_drawing(path.name, path)]
+    return make_shard(pages, partial(new_representatives, NO_VOCABULARY))
 
 
 def careless_box(box: Box | Array, rng: np.random.Generator) -> tuple[float, float, float, float]:

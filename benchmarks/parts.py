@@ -14,8 +14,7 @@ import numpy as np
 
 from indexer.parts.frames import CORNER
 from indexer.vocabulary.postings import kinds_of
-from retrieval.lookup.candidates import find_candidates
-from retrieval.lookup.weighing import weigh_probes
+from retrieval.lookup.rounds import all_candidates
 from retrieval.matching.pose import propose
 from retrieval.matching.scoring import fit_poses
 from training.searches import labelled_searches
@@ -26,7 +25,7 @@ def measure(folder: Path) -> str:
     reached, work = defaultdict[str, list[np.ndarray]](list), []
     for search in labelled_searches(folder, sys.maxsize):
         example, postings, sheets = search.example, search.shard.postings, search.shard.sheets
-        candidates = find_candidates(weigh_probes(example), postings, sheets.pages)[0]
+        candidates = all_candidates(example, search.shard)
         corner, shares = kinds_of(postings)[candidates["posting"]] == CORNER, []
         for chosen in (candidates[~corner], candidates[corner], candidates):
             poses = fit_poses(example, sheets, propose(chosen, example.probes.frames, postings.frames))

@@ -17,7 +17,7 @@ from benchmarks.labelled import ALIKE, examples_of, label_boxes, load_shard, ove
 from indexer.arrays import Array
 from indexer.parts.frames import FACE, FAMILIES
 from indexer.store.shard import Shard
-from indexer.vocabulary.postings import kinds_of
+from indexer.vocabulary.postings import kinds_of, representatives_of
 from retrieval.matching.pose import boxes_of
 from retrieval.options import ACCEPTED, Options
 from retrieval.query.example import Example, load_example
@@ -76,7 +76,7 @@ def main(folder: Path) -> None:
     """Run the benchmark."""
     shard, truth = load_shard(folder), read_truth(folder)
     postings, drawings = shard.postings, [source.drawing for source in shard.sources]
-    cluster_of = np.repeat(np.arange(len(postings.starts) - 1), np.diff(postings.starts))
+    cluster_of = representatives_of(postings)
     closed = FAMILIES[kinds_of(postings)] == FACE
     repeatability, coverage, spotting, cluster_recall = [], [], [], []
     members: dict[int, Counter[str]] = defaultdict(Counter)

@@ -9,11 +9,11 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.extraction import Extract
 from indexer.store.shard import Shard
-from retrieval.lookup.candidates import find_candidates
-from retrieval.lookup.weighing import weigh_probes
+from retrieval.lookup.rounds import all_candidates, likely_candidates, long_shots
 from retrieval.matching.exhaustive import with_all_poses
 from retrieval.matching.pose import propose
-from retrieval.matching.scoring import score_proposals
+from retrieval.matching.promising import promising_sizes, unsettled
+from retrieval.matching.scoring import Poses, best_poses, judge_proposals, score_poses
 from retrieval.options import Options
 from retrieval.query.example import Example
 from retrieval.results.hits import Hits, merge_hits
@@ -22,32 +22,38 @@ from retrieval.symbol import Symbol, kinds_of_hits, settle
 
 #: With `top`, a hit may stand in for one that scores this much more. At least so many pages are searched.
 NEAR_TIE, FIRST_PAGES = 0.02, 128
-#: A candidate with no more than this logit is a long shot.
-LIKELY = 4.0
 #: Works like `map`, perhaps in threads.
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
-def find_proposals(example: Example, shard: Shard, options: Options) -> tuple[Array, Array]:
-    """Return the PROPOSALs that the shard's index makes on the pages that are searched: the likely, and long shots."""
-    searched = (
-        shard.live if options.under is None else shard.live & [options.covers(one.drawing) for one in shard.sources]
-    )
-    candidates = find_candidates(weigh_probes(example), shard.postings, shard.sheets.pages)[0]
-    candidates = candidates[searched[candidates["page"]]]
-    proposals, likely = propose(candidates, example.probes.frames, shard.postings.frames), candidates["logit"] > LIKELY
-    return proposals[likely], proposals[~likely]
+def proposals_of(example: Example, shard: Shard, candidates: Array) -> Array:
+    """Return the PROPOSAL of each CANDIDATE."""
+    return propose(candidates, example.probes.frames, shard.postings.frames)
+
+
+def judge_places(example: Example, shard: Shard, searched: Array) -> Poses:
+    """Look an example up in the pages of a mask, in two rounds, and judge the places that this leads to."""
+    first, others = likely_candidates(example, shard, searched)
+    poses, size = judge_proposals(example, shard.sheets, proposals_of(example, shard, first)), example.template.size
+    sizes = promising_sizes(poses.matches, poses.verdicts, size, len(searched))
+    if not (promising := sizes[:, 0] < sizes[:, 1]).any():
+        return poses
+    second = np.concatenate([others[promising[others["page"]]], long_shots(example, shard, sizes)])
+    proposals = proposals_of(example, shard, second[np.argsort(second["page"], kind="stable")])
+    more = judge_proposals(example, shard.sheets, unsettled(proposals, poses.matches, poses.verdicts, size))
+    return best_poses(example, poses, more)
 
 
 def find_places(example: Example, shard: Shard, options: Options) -> Array:
     """Return a scored MATCH for every plausible place that the shard's index leads to, however low its score."""
-    return score_proposals(example, shard.sheets, *find_proposals(example, shard, options)).matches
+    covered = options.under is None or [options.covers(source.drawing) for source in shard.sources]
+    return score_poses(example, judge_places(example, shard, shard.live & covered))
 
 
-def find_exhaustively(example: Example, shard: Shard, options: Options, extracts: Sequence[Extract]) -> Array:
-    """Work like `find_places`, with the poses of branch and bound too. `extracts` are the shard's pages."""
-    proposals = with_all_poses(np.concatenate(find_proposals(example, shard, options)), example, extracts)
-    return score_proposals(example, shard.sheets, proposals).matches
+def find_exhaustively(example: Example, shard: Shard, extracts: Sequence[Extract]) -> Array:
+    """Work like `find_places`, with every candidate and the poses of branch and bound. `extracts` are the pages."""
+    proposals = with_all_poses(proposals_of(example, shard, all_candidates(example, shard)), example, extracts)
+    return score_poses(example, judge_proposals(example, shard.sheets, proposals))
 
 
 def find_symbol(symbol: Symbol, shard: Shard, options: Options) -> list[Array]:

@@ -1,11 +1,11 @@
 """One commit of an index, open for operations."""
 
 import os
-import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from indexer.errors import UsageError
 from indexer.store.cache import open_index
@@ -13,12 +13,14 @@ from indexer.store.manifest import Manifest
 from indexer.store.shard import Shard
 from retrieval.options import Options
 from retrieval.query import supervision
+from retrieval.query.memo import Memo
 from retrieval.results.gaps import gap_warnings
 from retrieval.results.pages import Pages, Result
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-#: A snapshot keeps this many results of `remember`, the last used.
-MOST_REMEMBERED = 16
+#: A long search goes in batches, so that its first hits come at once. The first has this many shards. Each further one
+#: is as large as all before it, up to the second's share of all.
+FIRST_BATCH, LARGEST_BATCH = 8, 0.125
 
 _threads = ThreadPoolExecutor(CORES, "symspot")
 
@@ -31,18 +33,16 @@ def spread(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterable[Any
     return _threads.map(function, items) if len(items) > 1 else map(function, items)
 
 
-def apply_under(
-    shards: Sequence[Shard], function: Callable[..., Result], args: tuple[Any, ...], under: str | None
-) -> list[Result]:
-    """Call a function on the shards that have a drawing under a path. Return its result in a list, or none."""
-    if under is not None:
-        covers = Options(under=under).covers
-        shards = [
-            shard
-            for shard in shards
-            if any(covers(source.drawing) and shard.live[number] for number, source in enumerate(shard.sources))
-        ]
-    return [function(shards, spread, *args)] if shards else []
+class Progress(NamedTuple):
+    """How far a search in batches is."""
+
+    searched: int
+    pages: int
+
+    @property
+    def done(self) -> bool:
+        """No page is left."""
+        return self.searched == self.pages
 
 
 class Snapshot(Pages):
@@ -54,18 +54,36 @@ class Snapshot(Pages):
     def __init__(self, manifest: Manifest, shards: Sequence[Shard]) -> None:
         super().__init__(shards)
         self.manifest, self.commit = manifest, manifest.commit
-        self._remembered: dict[Hashable, tuple[threading.Lock, list[Any]]] = {}
-        self._remembering = threading.Lock()
+        self.remember = Memo().remember
 
-    def _apply(self, function: Callable[..., Result], args: tuple[Any, ...], under: str | None) -> list[Result]:
-        return apply_under(self.shards, function, args, under)
+    def _apply(self, function: Callable[..., Result], args: tuple[Any, ...], numbers: Sequence[int]) -> list[Result]:
+        return [function([self.shards[number] for number in numbers], spread, *args)]
+
+    def _pages_under(self, under: str | None) -> dict[int, int]:
+        """Return the number of pages under a path, by the number of each shard that has some."""
+        if under is None:
+            return {number: entry.pages for number, entry in enumerate(self.manifest.shards)}
+        covers = Options(under=under).covers
+        if not (pages := Counter(at for (drawing, _), (at, _) in self.places.items() if covers(drawing))):
+            cause = "; ".join(self.gaps(under)) or "give a path within the archive"
+            raise UsageError(f"no drawing of the index is under {under}; {cause}")
+        return dict(sorted(pages.items()))
 
     def each(self, function: Callable[..., Result], *args: Any, under: str | None = None) -> list[Result]:
         """Return `function(shards, spread, *args)` for each machine's share of the shards."""
-        if not (parts := self._apply(function, args, under)):
-            cause = "; ".join(self.gaps(under)) or "give a path within the archive"
-            raise UsageError(f"no drawing of the index is under {under}; {cause}")
-        return parts
+        return self._apply(function, args, [*self._pages_under(under)])
+
+    def each_in_batch(
+        self, batch: int, function: Callable[..., Result], *args: Any, under: str | None = None
+    ) -> tuple[list[Result], Progress]:
+        """Work like `each` on one batch of the shards, counted from 0. Batches do not depend on the machines."""
+        pages, ends = self._pages_under(under), [0, FIRST_BATCH]
+        while ends[-1] < len(pages):
+            ends.append(ends[-1] + min(ends[-1], max(FIRST_BATCH, int(LARGEST_BATCH * len(pages)))))
+        if not 0 <= batch < len(ends) - 1:
+            raise UsageError(f"this search has the batches 0 to {len(ends) - 2}, and not {batch}")
+        progress = Progress(sum([*pages.values()][: ends[batch + 1]]), sum(pages.values()))
+        return self._apply(function, args, [*pages][ends[batch] : ends[batch + 1]]), progress
 
     def check(self, *options: Options) -> None:
         """Refuse options that this index cannot honour."""
@@ -80,17 +98,6 @@ class Snapshot(Pages):
         """Return the shard that holds a page, and its number there. Work that goes page by page can stop here."""
         supervision.check_wanted()
         return super().locate(drawing, page)
-
-    def remember(self, key: Hashable, make: Callable[[], Result]) -> Result:
-        """Return what `make` gives, calling it once for a key however many threads ask."""
-        with self._remembering:
-            making, made = self._remembered[key] = self._remembered.pop(key, (threading.Lock(), []))
-            if len(self._remembered) > MOST_REMEMBERED:
-                del self._remembered[next(iter(self._remembered))]
-        with making:
-            if not made:
-                made.append(make())
-            return made[0]
 
 
 def open_snapshot(index: str) -> Snapshot:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from retrieval.results.hits import Hits
     from retrieval.service.client import Client
     from retrieval.service.errors import NodeError, StaleError
+    from retrieval.service.operations import Batch
     from retrieval.takeoff.counting import Takeoff
     from retrieval.takeoff.legend import Area, Entry, Legend
     from retrieval.takeoff.teaching import SavedSymbol
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Area",
+    "Batch",
     "Client",
     "ClusterError",
     "Decision",
@@ -67,6 +69,7 @@ __all__ = [
 
 _IMPORTED_ON_USE = {
     "Area": "retrieval.takeoff.legend",
+    "Batch": "retrieval.service.operations",
     "Client": "retrieval.service.client",
     "Decision": "retrieval.results.decisions",
     "Entry": "retrieval.takeoff.legend",

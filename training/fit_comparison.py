@@ -11,7 +11,7 @@ from retrieval.matching.comparison import MEASURES
 from retrieval.matching.scoring import FEATURES
 from retrieval.query.patches import COLUMNS, ROWS
 from retrieval.weights import perceptron_logits
-from training.networks import ComparisonNetwork, export, train
+from training.networks import ComparisonNetwork, export, quantize, train
 from training.perceptrons import fit_perceptron, save_perceptron
 from training.pose_samples import UNKNOWN, Pairs, pair_samples, screen_samples
 from training.workers import in_processes
@@ -22,7 +22,9 @@ SCREENS = {
     "after_fit": (FEATURES.index(MEASURES[0]), 0.002),
     "after_measures": (FEATURES.index(MEASURES[-1]) + 1, 0.008),
 }
-SETS, STEPS, BATCH, RATE = 2000, 24_000, 96, 3e-3
+SETS, STEPS, BATCH = 2000, 26_000, 128
+#: The examples whose pairs give the ranges of the activations.
+CALIBRATING = 300
 #: The weight in the loss of the verdict on lettering, and of the marks of true differences.
 LETTERING_WEIGHT, MARKS_WEIGHT = 0.3, 12.0
 
@@ -60,10 +62,10 @@ def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
     def loss_of_batch() -> Tensor:
         rows, flips = torch.randint(len(maps), (BATCH,)), [axis for axis in (2, 3) if torch.rand(()) < 0.5]
         shown, seen = (
-            each.flip(flips).contiguous(memory_format=torch.channels_last)
-            for each in (examples[owners[rows]], maps[rows])
+            each.flip(flips).to(torch.bfloat16, memory_format=torch.channels_last)
+            for each in (examples.index_select(0, owners[rows]), maps.index_select(0, rows))
         )
-        logits, marks = network.with_marks(shown / 255, seen, features[rows])
+        logits, marks = network.with_marks(shown, seen, features[rows])
         symbol, lettering = _losses(logits, verdicts[rows]).mean(0)
         return (
             symbol + LETTERING_WEIGHT * lettering + MARKS_WEIGHT * _losses(marks, differences[rows].flip(flips)).mean()
@@ -73,5 +75,10 @@ def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
         f"{len(maps):,} pairs of {len(examples):,} examples, {(verdicts[:, 0] == 1).float().mean():.0%} right",
         flush=True,
     )
-    train(network, loss_of_batch, 2 + int(STEPS * effort), RATE)
-    export(network, weights / "comparison.onnx", example=examples[:1] / 255, maps=maps[:2], features=features[:2])
+    train(network, loss_of_batch, 2 + int(STEPS * effort))
+    batches = [
+        {"example": examples[k : k + 1] / 255, "maps": maps[owners == k], "features": features[owners == k]}
+        for k in torch.nonzero(counts > 1)[:CALIBRATING, 0].tolist()
+    ]
+    export(network, path := weights / "comparison.onnx", **batches[0])
+    quantize(path, ({name: each.numpy() for name, each in batch.items()} for batch in batches))

@@ -15,6 +15,7 @@ from indexer.arrays import Array
 from indexer.vocabulary.postings import kinds_of
 from retrieval.lookup.candidates import find_candidates, logit_of
 from retrieval.lookup.logit import PLACE_WEIGHTS
+from retrieval.lookup.plan import make_plan
 from retrieval.lookup.weighing import FAMILY_NAMES, WEIGHT_NAMES, apply_weights
 from retrieval.matching.pose import MATCH, POSE_FIELDS, propose
 from retrieval.matching.verification import settle_poses
@@ -104,7 +105,7 @@ def _pairs_of(search: Search, rng: np.random.Generator) -> Pairs:
     lenient = fitted("lookup") | {
         f"{family}.base": fitted("lookup")[f"{family}.base"] + LENIENCY for family in FAMILY_NAMES
     }
-    pairs = find_candidates(apply_weights(example, lenient), postings, pages)[0]
+    pairs = find_candidates(make_plan(apply_weights(example, lenient), search.shard.vocabulary), postings, pages)[0]
     proposals = propose(pairs, example.probes.frames, postings.frames)
     labels, right = search.label(_unfitted(search, proposals)), []
     for instance in rng.permutation(search.instances)[:INSTANCES]:

@@ -11,7 +11,7 @@ from training.networks import RolesNetwork, export, train
 from training.role_samples import role_samples
 from training.workers import in_processes
 
-SETS, STEPS, BATCH, RATE = 2400, 9000, 48, 5e-3
+SETS, STEPS, BATCH = 1600, 4000, 48
 
 
 def fit_roles(weights: Path, seeds: range, effort: float) -> None:
@@ -26,5 +26,5 @@ def fit_roles(weights: Path, seeds: range, effort: float) -> None:
         ink = (tone[:, 0] - 0.08).clamp(0, 0.4)  # paper has no role
         return ((losses * ink).sum((1, 2)) / (ink.sum((1, 2)) + 20)).mean()
 
-    train(network, loss_of_batch, 2 + int(STEPS * effort), RATE)
+    train(network, loss_of_batch, 2 + int(STEPS * effort))
     export(nn.Sequential(network, nn.Softmax(1)).eval(), weights / "roles.onnx", tone=samples[:2, :1] / 255)

@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.labelled import ALIKE, WRONG
 from indexer.arrays import Array
 from retrieval.matching.lettering import lettered_alike
-from retrieval.matching.scoring import FEATURES, OF_EXAMPLE, in_context, judge_poses
-from training.pose_samples import fitted_poses
+from retrieval.matching.scoring import FEATURES, OF_EXAMPLE, in_context
+from retrieval.search import judge_places
 from training.searches import searches_of
 from training.workers import in_processes
 
@@ -38,7 +38,7 @@ def judged_places(source: int | Path) -> list[Places]:
     """Return the places of each search of a drawn or a labelled set."""
     found = []
     for search in searches_of(source, PAGES):
-        poses = in_context(search.example, judge_poses(search.example, search.shard.sheets, fitted_poses(search)))
+        poses = in_context(search.example, judge_places(search.example, search.shard, search.shard.live))
         if search.same_lettering:  # the score is of the symbol alone, so other lettering counts neither way
             poses.matches["lettered_alike"] = poses.features[:, FEATURES.index("same_lettering")]
             poses = poses.take(lettered_alike(search.example, search.shard.sheets, poses.matches) > 0.5)

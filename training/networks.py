@@ -2,15 +2,24 @@
 
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import SimpleNamespace
+from typing import cast
 
 import torch
+from onnxruntime.quantization import QuantType, quantize_static
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.lr_scheduler import LambdaLR
 
+from indexer.arrays import Array
 from retrieval.matching.scoring import FEATURES, VERDICTS
 from retrieval.query.roles import ROLES_SHAPE
+
+MUON_RATE, ADAM_RATE, DECAY = 0.012, 4e-3, 0.03
+#: The shares of the steps in which the rates rise from nothing, and fall to it.
+WARMING, COOLING = 0.02, 0.75
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1, side: int = 3, dilation: int = 1) -> nn.Module:
@@ -53,44 +62,61 @@ class ComparisonNetwork(nn.Module):
     """Takes an example's reference, the maps of some poses and their features; gives each pose its VERDICTS.
 
     It also marks where the symbol itself, and not clutter, lacks or adds a stroke. Being told that while it learns
-    teaches it much more than one verdict a pair does.
+    teaches it much more than one verdict a pair does. The maps hold the fine differences already, so the first layer
+    can take squares of 4 x 4 samples that do not overlap.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.of_example, self.of_page = (nn.Conv2d(planes, 32, 4, 2, 1, bias=False) for planes in (6, 3))
-        self.near = nn.Sequential(nn.BatchNorm2d(32), nn.ReLU(inplace=True), _layer(32, 48, 2), _layer(48, 48))
-        self.far, self.back = nn.Sequential(_layer(48, 64, 2), _layer(64, 64), _layer(64, 64)), nn.Conv2d(64, 48, 1)
-        self.joined, self.marks = _layer(48, 32, side=1), nn.Conv2d(32, 2, 1)
-        self.standard = nn.BatchNorm1d(features := FEATURES.index(VERDICTS[0]))
-        self.head = nn.Sequential(nn.Linear(2 * 64 + 34 + features, 96), nn.ReLU(), nn.Linear(96, len(VERDICTS)))
+        self.of_example, self.of_page = nn.Conv2d(6, 64, 4), nn.Conv2d(3, 64, 4, bias=False)
+        self.near = nn.Sequential(nn.ReLU(inplace=True), _layer(64, 32, side=1), _layer(32, 48))
+        self.down, self.far = _layer(48, 64, 2), nn.ModuleList([_layer(64, 64), _layer(64, 64)])
+        self.marks, self.standard = nn.Conv2d(64, 8, 1), nn.BatchNorm1d(features := FEATURES.index(VERDICTS[0]))
+        self.head = nn.Sequential(nn.Linear(2 * 64 + 48 + 8 + features, 96), nn.ReLU(), nn.Linear(96, len(VERDICTS)))
 
     def with_marks(self, example: Tensor, maps: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
-        """Return the verdicts, and the logits of the true differences."""
-        near = self.near(self.of_example(example) + self.of_page(maps.float() / 255))
-        far = self.far(near)
-        joined = self.joined(near + functional.interpolate(self.back(far), scale_factor=2.0))
-        marks = self.marks(joined) - 4  # few squares differ
-        most = [functional.adaptive_max_pool2d(each, 1).flatten(1) for each in (far, joined, marks / 2)]
-        return self.head(torch.cat([far.mean((2, 3)), *most, self.standard(features)], 1)), marks
+        """Return the verdicts, and the logits of the true differences. Both pictures run from 0 to 255."""
+        own = functional.conv2d(example, self.of_example.weight / 96, self.of_example.bias, 4)
+        near = self.near(functional.conv2d(maps, self.of_page.weight / 48, None, 4) + own)
+        far = self.down(near)
+        for layer in self.far:
+            far = far + layer(far)
+        marks = self.marks(far)
+        most = [functional.adaptive_max_pool2d(each, 1).flatten(1) / 2 for each in (far, near, marks)]
+        verdicts = self.head(torch.cat([far.mean((2, 3)), *most, self.standard(features)], 1))
+        return verdicts, functional.pixel_shuffle(marks, 2) - 4  # few squares differ
 
     def forward(self, example: Tensor, maps: Tensor, features: Tensor) -> Tensor:
-        return self.with_marks(example, maps, features)[0]
+        return self.with_marks(255 * example, maps.float(), features)[0]
 
 
-def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int, rate: float) -> None:
-    """Minimise a loss with AdamW and one cycle of the learning rate."""
+def _as_matrix(weights: Tensor) -> Tensor:
+    """Return a view of a layer's weights, which have their channels last, with a row for each output."""
+    return weights.movedim(1, -1).view(len(weights), -1)
+
+
+def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -> None:
+    """Minimise a loss: with Muon in the hidden layers, which needs half the steps, and with AdamW in the rest."""
     network.to(memory_format=torch.channels_last).train()
-    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.08)
+    hidden = {each: _as_matrix(each.data) for each in network.parameters() if each.ndim > 1 and len(each) > 16}
+    optimisers = [
+        torch.optim.Muon(hidden.values(), MUON_RATE, DECAY, momentum=0.92),
+        torch.optim.AdamW([each for each in network.parameters() if each not in hidden], ADAM_RATE, fused=True),
+    ]
+    schedules = [
+        LambdaLR(each, lambda step: min(1, (step + 1) / steps / WARMING, (1 - step / steps) / COOLING))
+        for each in optimisers
+    ]
     started, total, every = time.monotonic(), 0.0, max(1, steps // 20)
     for step in range(1, steps + 1):
         with torch.autocast("cpu", torch.bfloat16):
             loss = loss_of_batch()
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.backward()
-        optimiser.step()
-        schedule.step()
+        for weights, matrix in hidden.items():
+            matrix.grad = _as_matrix(cast(Tensor, weights.grad))
+        for stepper in (*optimisers, *schedules):
+            stepper.step()
         total += loss.item()
         if step % every == 0:
             print(
@@ -105,3 +131,20 @@ def export(network: nn.Module, path: Path, **inputs: Tensor) -> None:
     with warnings.catch_warnings(action="ignore"):
         sizes = {name: {0: f"{name}_rows"} for name in inputs}
         torch.onnx.export(network, (*inputs.values(),), path, input_names=[*inputs], dynamic_axes=sizes, dynamo=False)
+
+
+def quantize(path: Path, batches: Iterable[dict[str, Array]]) -> None:
+    """Make a saved network's convolutions work in bytes, with the ranges that some inputs give. It halves their time.
+
+    Weights keep to 7 bits, as sums of two products overflow on x86 processors without VNNI.
+    """
+    remaining = iter(batches)
+    quantize_static(
+        path,
+        path,
+        SimpleNamespace(get_next=lambda: next(remaining, None)),
+        op_types_to_quantize=["Conv", "Add", "Relu", "MaxPool"],
+        per_channel=True,
+        reduce_range=True,
+        activation_type=QuantType.QUInt8,
+    )

@@ -6,14 +6,14 @@ import numpy as np
 
 from benchmarks.labelled import ALIKE, WRONG, overlaps
 from indexer.arrays import Array
-from retrieval.lookup.candidates import find_candidates
-from retrieval.lookup.weighing import weigh_probes
+from retrieval.lookup.rounds import all_candidates
 from retrieval.matching.comparison import compare
 from retrieval.matching.lettering import propose_lettering
-from retrieval.matching.pose import linear_parts, propose
+from retrieval.matching.pose import linear_parts
 from retrieval.matching.scoring import FEATURES, MOST_COMPARED, MOST_SEEN, Poses, fit_poses, measure, screen
 from retrieval.query.example import Example, lettering_of
 from retrieval.query.patches import COLUMNS, ROWS
+from retrieval.search import proposals_of
 from training.searches import DrawnSearch, Search, boxes_round, drawn_searches, in_template, posed_points, tolerance_of
 
 #: Of one example, the network is shown at most this many right poses and this many wrong ones.
@@ -22,9 +22,13 @@ MOST_RIGHT, MOST_WRONG = 9, 12
 LENIENCY = 1.0
 #: A verdict that is not known.
 UNKNOWN = -1
-#: True differences are marked in squares of 4 x 4 samples. A copy of the example's own symbol counts as wrong if a
-#: pose misses it by this many tolerances, as one that is the wrong way round does.
-DIFFERENCE_SHAPE, WRONG_WAY = (ROWS // 4, COLUMNS // 4), 2.2
+#: True differences are marked in squares of 4 x 4 samples, with this share of the size in their tolerance.
+DIFFERENCE_SHAPE, MARKED_SHARE = (ROWS // 4, COLUMNS // 4), 0.025
+#: A copy of the example's own symbol counts as wrong if a pose misses it by this many tolerances, as one that is the
+#: wrong way round does.
+WRONG_WAY = 3.2
+#: Another symbol that fits only with this stretch is a twin of other proportions.
+OTHER_PROPORTIONS = 0.17
 
 
 class Pairs(NamedTuple):
@@ -41,8 +45,7 @@ class Pairs(NamedTuple):
 def fitted_poses(search: Search) -> Poses:
     """Return the poses that the look-up leads to."""
     example, shard = search.example, search.shard
-    candidates = find_candidates(weigh_probes(example), shard.postings, shard.sheets.pages)[0]
-    return fit_poses(example, shard.sheets, propose(candidates, example.probes.frames, shard.postings.frames))
+    return fit_poses(example, shard.sheets, proposals_of(example, shard, all_candidates(example, shard)))
 
 
 def screen_samples(seed: int) -> tuple[Array, Array]:
@@ -96,7 +99,9 @@ def _pairs(example: Example, search: Search, poses: Poses, verdicts: Array, diff
 
 
 def _true_differences(drawn: DrawnSearch, matches: Array) -> tuple[Array, Array, Array]:
-    """Return where each match's symbol differs from the example, its greatest gap in tolerances, and if in sight."""
+    """Return where each match's symbol differs from the example, its greatest gap in tolerances, and whether it
+    has another finish, or is no symbol at all.
+    """
     example, boxes = drawn.search.example, np.array([one.box for _, one in drawn.everything])
     points, (corner, across, down) = (
         in_template(example, drawn.shown, drawn.shown.instance.points),
@@ -110,11 +115,12 @@ def _true_differences(drawn: DrawnSearch, matches: Array) -> tuple[Array, Array,
         matches["page"][:, None] == [page for page, _ in drawn.everything]
     )
     differences, worst = np.full((len(matches), 2, *DIFFERENCE_SHAPE), UNKNOWN), np.zeros(len(matches))
+    refinished = np.ones(len(matches), bool)
     for row in np.flatnonzero(agreement.max(axis=1) > 0.25):
         instance, (origin, right, lower) = drawn.everything[agreement[row].argmax()][1], frames[row]
-        gaps = np.abs(posed[row, :, None].astype(np.complex64) - instance.points.astype(np.complex64)) / tolerance_of(
-            drawn.shown, instance
-        )
+        gaps = np.abs(posed[row, :, None].astype(np.complex64) - instance.points.astype(np.complex64))
+        gaps /= tolerance_of(drawn.shown, instance, MARKED_SHARE)
+        refinished[row] = instance.finish != drawn.shown.instance.finish
         worst[row], differences[row] = max(gaps.min(axis=0).max(), gaps.min(axis=1).max()), 0
         steps = np.array(
             [[(right - origin).real, (lower - origin).real], [(right - origin).imag, (lower - origin).imag]]
@@ -125,7 +131,7 @@ def _true_differences(drawn: DrawnSearch, matches: Array) -> tuple[Array, Array,
             x, y = np.linalg.solve(steps, [apart.real, apart.imag])
             seen = (x >= 0) & (x < COLUMNS) & (y >= 0) & (y < ROWS)
             differences[row, plane, y[seen].astype(int) // 4, x[seen].astype(int) // 4] = 1
-    return differences, worst, (differences == 1).any(axis=(1, 2, 3))
+    return differences, worst, refinished
 
 
 def _lettering_pairs(drawn: DrawnSearch, matches: Array, rng: np.random.Generator) -> Pairs:
@@ -155,12 +161,11 @@ def _lettering_pairs(drawn: DrawnSearch, matches: Array, rng: np.random.Generato
 
 
 def _symbol_pairs(drawn: DrawnSearch, poses: Poses, labels: Array) -> Pairs:
-    differences, worst, in_sight = _true_differences(drawn, poses.matches)
-    same_symbol = np.select(
-        [labels >= 0, labels == ALIKE, (worst > 1) & ~in_sight],
-        [1, np.where((worst > WRONG_WAY) & in_sight, 0, UNKNOWN), UNKNOWN],
-        0,
-    )
+    differences, worst, refinished = _true_differences(drawn, poses.matches)
+    in_sight = (differences == 1).any(axis=(1, 2, 3))
+    stretched = poses.features[:, FEATURES.index("stretch")] > OTHER_PROPORTIONS
+    differs = np.where(labels == ALIKE, (worst > WRONG_WAY) & in_sight, in_sight | refinished | stretched)
+    same_symbol = np.select([labels >= 0, differs], [1, 0], UNKNOWN)
     differences[labels >= 0] = 0
     differences[(labels < 0) & ~in_sight] = UNKNOWN  # it differs in a fill, or is no symbol
     aligned = _lies_alike(drawn, poses.matches, labels) | (not drawn.shown.instance.text)

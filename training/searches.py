@@ -83,10 +83,10 @@ def boxes_round(points: Array) -> Array:
     )
 
 
-def tolerance_of(shown: Shown, instance: Instance) -> float:
+def tolerance_of(shown: Shown, instance: Instance, share: float = RIGHT_SHARE) -> float:
     """Return the pixels by which a right pose may miss an instance."""
     size = np.ptp(instance.box.reshape(2, 2), axis=0).max()
-    return float(RIGHT_PIXELS + size * (RIGHT_SHARE + RIGHT_TREMORS * (shown.instance.tremor + instance.tremor)))
+    return float(RIGHT_PIXELS + size * (share + RIGHT_TREMORS * (shown.instance.tremor + instance.tremor)))
 
 
 def _label_drawn(shown: Shown, points: Array, places: list[tuple[int, Instance]], poses: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from indexer.pipeline.draft import Draft, Held
 from indexer.reading.archive import File
 
-#: A shard's limits. More pages share more representatives, but all are in one process's memory at once.
+#: A shard's limits. More pages make longer posting lists, but all are in one process's memory at once.
 SHARD_DRAWINGS, SHARD_PARTS = 128, 1_000_000
 #: Batches for each worker, so that all end together and a stopped job loses little, and the least drawings in one.
 BATCHES_PER_WORKER, SMALLEST_BATCH = 4, 32

@@ -23,6 +23,7 @@ from indexer.store.manifest import DamageError, Index, Manifest, ShardEntry, las
 from indexer.store.shard import Shard, Texts
 from indexer.strokes.sheets import Sheets
 from indexer.vocabulary.postings import Postings
+from indexer.vocabulary.representatives import Vocabulary, merged
 
 #: Bytes. Past this, the shards used longest ago are removed, but never those of the index being opened.
 CACHE_LIMIT = 8 << 30
@@ -36,7 +37,7 @@ def _as_column(array: Array) -> pa.Array:
 
 
 def _save(shard: Shard, path: Path) -> None:
-    arrays = shard.sheets._asdict() | shard.postings._asdict() | shard.texts._asdict()
+    arrays = shard.sheets._asdict() | shard.postings._asdict() | shard.texts._asdict() | shard.vocabulary._asdict()
     layout = {name: (dtype_to_descr(array.dtype), array.shape) for name, array in arrays.items()}
     notes = {"layout": json.dumps(layout), "sources": json.dumps(shard.sources)}
     table = pa.table({name: _as_column(array) for name, array in arrays.items()}, metadata=notes)
@@ -70,8 +71,8 @@ def _map(path: Path) -> Shard:
         arrays[name] = np.frombuffer(batch[name].values.buffers()[1] or b"", dtype, int(np.prod(shape))).reshape(shape)
         arrays[name].flags.writeable = False
     sources = [Source(*row) for row in json.loads(notes[b"sources"])]
-    groups: list[Any] = [kind(*map(arrays.__getitem__, kind._fields)) for kind in (Sheets, Postings, Texts)]
-    return Shard(sources, groups[0], groups[1], groups[2], np.ones(len(sources), bool))
+    groups: list[Any] = [kind(*map(arrays.__getitem__, kind._fields)) for kind in (Sheets, Postings, Texts, Vocabulary)]
+    return Shard(sources, groups[0], groups[1], groups[2], groups[3], np.ones(len(sources), bool))
 
 
 def _last_use(path: Path) -> float:
@@ -133,7 +134,8 @@ def open_shards(index: Index, manifest: Manifest) -> list[Shard]:
             filled = threads.map(lambda number: _fill(index, entries[number], paths[number]), missing)
             shards.update(zip(missing, filled, strict=True))
         _make_room(folder, set(paths))
-    return [_as_committed(shards[number], entry) for number, entry in enumerate(entries)]
+    vocabulary = merged([shard.vocabulary for shard in shards.values()])
+    return [_as_committed(shards[k], entry)._replace(vocabulary=vocabulary) for k, entry in enumerate(entries)]
 
 
 def open_index(index: Index) -> tuple[Manifest, list[Shard]]:

@@ -17,6 +17,13 @@ def records_table(records: Sequence[Record]) -> pa.Table:
     return pa.table(dict(zip(Record._fields, zip(*records, strict=True), strict=True)))
 
 
+def encode_table(table: pa.Table, use_dictionary: bool = True) -> bytes:
+    """Return a Parquet file."""
+    sink = pa.BufferOutputStream()
+    pq.write_table(table, sink, compression="zstd", use_dictionary=use_dictionary)
+    return bytes(sink.getvalue().to_pybytes())
+
+
 def parse_table(content: bytes) -> pa.Table:
     """Return the table in a Parquet file."""
     return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)

@@ -1,6 +1,6 @@
 """A shard in memory: some pages and their inverted index, as flat arrays that kernels can read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ from indexer.arrays import Array
 from indexer.extraction import Extract, Source
 from indexer.reading.page import Words
 from indexer.strokes.sheets import Sheets, join_sheets
-from indexer.vocabulary.postings import POSTING, Postings, buckets_of, cluster, invert
+from indexer.vocabulary.buckets import buckets_of
+from indexer.vocabulary.postings import POSTING, Postings, invert
+from indexer.vocabulary.representatives import NO_VOCABULARY, Vocabulary, assign
 
 
 class Texts(NamedTuple):
@@ -29,6 +31,7 @@ class Shard(NamedTuple):
     sheets: Sheets
     postings: Postings
     texts: Texts
+    vocabulary: Vocabulary  #: at least the representatives that it uses; the shards of an open index share one
     live: Array  #: by page; false once its drawing is deleted or changed
 
 
@@ -52,8 +55,10 @@ def join_words(pages: Sequence[Words]) -> Texts:
     )
 
 
-def make_shard(extracts: Sequence[Extract]) -> Shard:
-    """Cluster and index the parts of some pages."""
+def make_shard(
+    extracts: Sequence[Extract], vocabulary_for: Callable[[Array, Array], Vocabulary] | None = None
+) -> Shard:
+    """Index some pages. `vocabulary_for` takes the parts' signatures and buckets; without it, none is listed."""
     found = np.concatenate([extract.parts.frames for extract in extracts])
     signatures = np.concatenate([extract.parts.signatures for extract in extracts])
     frames = np.empty(len(found), POSTING)
@@ -61,10 +66,12 @@ def make_shard(extracts: Sequence[Extract]) -> Shard:
         frames[name] = found[name]
     frames["page"] = np.repeat(np.arange(len(extracts)), [len(extract.parts.frames) for extract in extracts])
     sheets = join_sheets([extract.sheet for extract in extracts])
-    buckets = buckets_of(frames, found["kind"])
-    order, representatives = cluster(frames, signatures, buckets, sheets.pages)
-    postings = invert(frames[order], signatures[order], buckets[order], representatives, sheets.pages)
+    buckets = buckets_of(found)
+    vocabulary = vocabulary_for(signatures, buckets) if vocabulary_for else NO_VOCABULARY
+    postings = invert(frames, signatures, assign(vocabulary, signatures, buckets), sheets.pages)
     for array in (*sheets, *postings):
         array.flags.writeable = False
     texts = join_words([extract.words for extract in extracts])
-    return Shard([extract.source for extract in extracts], sheets, postings, texts, np.ones(len(extracts), bool))
+    return Shard(
+        [extract.source for extract in extracts], sheets, postings, texts, vocabulary, np.ones(len(extracts), bool)
+    )

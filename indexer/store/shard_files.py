@@ -1,10 +1,10 @@
 """A shard's files: tables in Parquet, arrays in Zarr. docs/format.md describes every column."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 import zarr
 from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 from zarr.core.buffer import cpu
@@ -14,24 +14,25 @@ from indexer.arrays import Array
 from indexer.extraction import Extract, Source
 from indexer.parts.find import Parts, with_corners
 from indexer.parts.frames import FRAME, KIND_NAMES
-from indexer.parts.signature import WORDS
 from indexer.reading.page import Words
 from indexer.store.manifest import Record, ShardEntry
-from indexer.store.records import counts_of, parse_table, records_table
+from indexer.store.records import counts_of, encode_table, parse_table, records_table
 from indexer.store.shard import Shard, join_words, make_shard, words_of
 from indexer.store.shard_folders import read_folder, write_folder
+from indexer.store.vocabulary_files import (
+    binary_column,
+    binary_rows,
+    decode_vocabulary,
+    encode_vocabulary,
+    grow_vocabulary,
+)
 from indexer.strokes.lines import LINE
 from indexer.strokes.sheet import DIRECTORY, count_before
 from indexer.strokes.sheets import PAGE, Sheets, sheet_of
 from indexer.strokes.tone import spread_bits
-from indexer.vocabulary.postings import (
-    POSTING,
-    bucket_number,
-    describe_representatives,
-    invert,
-    kinds_of,
-    signatures_of,
-)
+from indexer.vocabulary.buckets import BANDS, bucket_number
+from indexer.vocabulary.postings import POSTING, invert, kinds_of, representatives_of, signatures_of
+from indexer.vocabulary.representatives import BUCKET_SHIFT, NO_VOCABULARY, Vocabulary
 
 _CHUNK_ROWS = 1 << 20
 _CORNERS = ["x0", "y0", "x1", "y1"]
@@ -53,28 +54,26 @@ def _tables(shard: Shard, segments: Sequence[Array]) -> dict[str, pa.Table]:
     postings, texts = shard.postings, shard.texts
     pages = dict(zip(Source._fields, zip(*shard.sources, strict=True), strict=True)) | _columns(shard.sheets.pages)
     pages |= {"segments": np.cumsum([len(page) for page in segments]), "words": texts.word_starts[1:]}
-    kind_numbers, bands = describe_representatives(postings)
+    ids, lengths = np.unique(representatives_of(postings), return_counts=True)
+    kind_numbers, bands = np.divmod(ids >> BUCKET_SHIFT, BANDS)
     kinds = pa.DictionaryArray.from_arrays(kind_numbers.astype(np.int8), KIND_NAMES)
-    signatures = pa.Array.from_buffers(
-        pa.binary(8 * WORDS), len(postings.frames), [None, pa.py_buffer(signatures_of(postings))]
-    )
     text = pa.LargeStringArray.from_buffers(len(texts.word_boxes), *map(pa.py_buffer, texts[2:]))
     return {
         "pages": pa.table(pages),
-        "representatives": pa.table({"kind": kinds, "band": bands, "postings": np.diff(postings.starts)}),
-        "postings": pa.table(_columns(postings.frames) | {"signature": signatures}),
+        "representatives": pa.table({"kind": kinds, "band": bands, "postings": lengths, "id": ids}),
+        "postings": pa.table(_columns(postings.frames) | {"signature": binary_column(signatures_of(postings))}),
         "words": pa.table(dict(zip(_CORNERS, texts.word_boxes.T, strict=True)) | {"text": text}),
     }
 
 
 def write_shard(index: str, records: Sequence[Record], extracts: Sequence[Extract]) -> ShardEntry:
     """Index the pages of some drawings into a new shard, and return what the manifest should say of it."""
-    shard, files = make_shard(extracts), {}
+    shard, files = make_shard(extracts, partial(grow_vocabulary, index)), {}
     segments = [structured_to_unstructured(extract.segments[_CORNERS]) for extract in extracts]
     for title, table in (_tables(shard, segments) | {"drawings": records_table(records)}).items():
-        sink = pa.BufferOutputStream()
-        pq.write_table(table, sink, compression="zstd", use_dictionary=title != "postings")
-        files[f"{title}.parquet"] = sink.getvalue().to_pybytes()
+        files[f"{title}.parquet"] = encode_table(table, use_dictionary=title != "postings")
+    used = np.isin(shard.vocabulary.ids, shard.postings.runs["representative"])
+    files["means.parquet"] = encode_vocabulary(Vocabulary(*(column[used] for column in shard.vocabulary)))
     arrays = {
         "ink_present": shard.sheets.directory["present"],
         "ink_tiles": shard.sheets.tiles,
@@ -89,7 +88,7 @@ def write_shard(index: str, records: Sequence[Record], extracts: Sequence[Extrac
     for title, array in arrays.items():
         group.create_array(title, data=array, chunks=(max(1, min(len(array), _CHUNK_ROWS)), *array.shape[1:]))
     files |= {_ARRAYS + key: chunk.to_bytes() for key, chunk in chunks.items()}
-    return write_folder(index, files, counts_of(records) | {"representatives": len(shard.postings.starts) - 1})
+    return write_folder(index, files, counts_of(records) | {"representatives": int(used.sum())})
 
 
 def _array(files: dict[str, bytes], title: str) -> Array:
@@ -98,7 +97,7 @@ def _array(files: dict[str, bytes], title: str) -> Array:
 
 
 def _has_tone(files: dict[str, bytes]) -> bool:
-    """A shard of format 1 has none, and no corner parts. Both are then derived from its ink."""
+    """A shard of format 1 has none, no corner parts and no means. The first two are then derived from its ink."""
     return f"{_ARRAYS}ink_tones/zarr.json" in files
 
 
@@ -114,21 +113,20 @@ def _decode(files: dict[str, bytes]) -> Shard:
     tiles = _array(files, "ink_tiles")
     if _has_tone(files):
         tones, colours = _array(files, "ink_tones"), _array(files, "ink_colours")
+        ids, vocabulary = representatives["id"].to_numpy(), decode_vocabulary(files["means.parquet"])
     else:
         tones, colours = spread_bits(tiles), np.zeros(len(tiles), np.uint8)
+        kinds = np.array([*map(KIND_NAMES.index, representatives["kind"].to_pylist())], int)
+        ids, vocabulary = bucket_number(kinds, representatives["band"].to_numpy()) << BUCKET_SHIFT, NO_VOCABULARY
     sheets = Sheets(measures, directory, tiles, _array(files, "ink_kinds"), tones, colours, lines)
-    named = representatives["kind"].combine_chunks()
-    kinds = np.array([KIND_NAMES.index(name) for name in named.dictionary.to_pylist()], int)[named.indices.to_numpy()]
-    owners = np.repeat(np.arange(len(representatives)), representatives["postings"].to_numpy())
-    buckets = bucket_number(kinds, representatives["band"].to_numpy())[owners]
-    signatures = np.frombuffer(postings["signature"].combine_chunks().buffers()[1] or b"", "<u8", len(postings) * WORDS)
-    inverted = invert(_records(postings, POSTING), signatures.reshape(-1, WORDS), buckets, owners, measures)
+    owners = np.repeat(ids, representatives["postings"].to_numpy())
+    inverted = invert(_records(postings, POSTING), binary_rows(postings["signature"], "<u8"), owners, measures)
     texts = join_words([Words(np.column_stack([words[name] for name in _CORNERS]), words["text"].to_pylist())])
     texts = texts._replace(word_starts=np.append(0, pages["words"]))
     sources = [Source(**row) for row in pages.select(Source._fields).to_pylist()]
     for array in (*sheets, *inverted):
         array.flags.writeable = False
-    return Shard(sources, sheets, inverted, texts, np.ones(len(sources), bool))
+    return Shard(sources, sheets, inverted, texts, vocabulary, np.ones(len(sources), bool))
 
 
 def read_shard(index: str, entry: ShardEntry) -> Shard:

@@ -1,57 +1,60 @@
-"""Cluster parts by geometric matching (Nayef 2012, chapter 6), with FAISS to shortlist.
+"""Find the representatives that a shard's parts call for: k-means on a sample, refined by matching."""
 
-Two parts match if, with their frames laid on each other, most of the strokes of each lie on strokes of the
-other in the same direction. Their signatures hold just that, so the test is a few bit operations.
-"""
-
-import math
-
-import faiss
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.compiled import count_bits, kernel
+from indexer.vocabulary.buckets import by_bucket
+from indexer.vocabulary.representatives import (
+    ALWAYS,
+    BIT_WEIGHTS,
+    BITS,
+    Vocabulary,
+    make_vocabulary,
+    match_parts,
+    merged,
+    of_bucket,
+    with_cells,
+)
 
-#: The share of their strokes that a part and its representative have in common, at least (Dice's measure).
-LEAST_MATCH = 0.8
-
-
-@kernel
-def _lead(signatures: Array, shortlists: Array, order: Array) -> Array:
-    """Return each part's representative: the best match so far on its shortlist, or else the part itself."""
-    chosen, leaders = np.empty(len(order), np.int64), np.empty(len(order), np.int64)
-    count = 0
-    for position, part in enumerate(order):
-        if position and shortlists[part] != shortlists[order[position - 1]]:
-            count = 0
-        best, chosen[part] = LEAST_MATCH, part
-        for index in range(count):
-            leader, shared, either = leaders[index], 0, 0
-            for word in range(signatures.shape[1]):
-                shared += count_bits(signatures[part, word] & signatures[leader, word])
-                either += count_bits(signatures[part, word] | signatures[leader, word])
-            match = 2 * shared / (shared + either) if either else 1.0
-            if match >= best:
-                best, chosen[part] = match, leader
-        if chosen[part] == part:
-            leaders[count] = part
-            count += 1
-    return chosen
+#: Fewer parts than this, about eight pages, are as quickly read whole, and are a poor sample.
+LEAST_PARTS = 100_000
+#: A new representative stands for about this many of the shard's parts. One part in so many is sampled.
+LIST_LENGTH, SAMPLING = 256, 5
+#: A bucket's representatives are too few if their lists would be this many times that long, and are for another kind
+#: of drawing if this share of its parts match none.
+MOST_OVERFULL, MOST_STRANGE = 5, 0.2
+#: The fewest that are worth adding to a bucket, and the fewest sampled parts that make a mean.
+LEAST_NEW, LEAST_MEMBERS = 3, 8
+ITERATIONS = 4
 
 
-def find_clusters(signatures: Array, groups: Array) -> tuple[Array, Array]:
-    """Return an order of (n, WORDS) signatures, cluster by cluster, and in that order which are representatives.
+def _stored(shares: Array) -> Array:
+    return np.rint(ALWAYS * shares).clip(0, ALWAYS).astype(np.uint8)
 
-    FAISS sends each part to the nearest of about sqrt(n) pivots, and it is matched only with the
-    representatives of its group that went the same way. No part is discarded. Groups stay in order, and within one
-    like clusters end up side by side, so that a probe can rule out a whole block of postings at once.
-    """
-    codes = signatures.view(np.uint8)
-    pivots = np.random.default_rng(0).choice(len(codes), math.isqrt(len(codes)), replace=False)
-    nearest = faiss.IndexBinaryFlat(8 * codes.shape[1])
-    nearest.add(codes[pivots])
-    shortlists = groups * len(pivots) + nearest.search(codes, 1)[1][:, 0]
-    leaders = _lead(signatures, shortlists, np.argsort(shortlists, kind="stable"))
-    follows = leaders != np.arange(len(leaders))
-    order = np.argsort((shortlists * len(leaders) + leaders) * 2 + follows, kind="stable")
-    return order, ~follows[order]
+
+def _cluster(signatures: Array, count: int) -> Array:
+    """Return up to so many means."""
+    import faiss  # slow to import, and seldom needed
+
+    faiss.omp_set_num_threads(1)  # every core has its own worker
+    bits = np.unpackbits(with_cells(signatures).view(np.uint8), axis=1, bitorder="little")
+    scales = np.sqrt(BIT_WEIGHTS, dtype=np.float32)
+    means = faiss.Kmeans(BITS, count, niter=ITERATIONS, min_points_per_centroid=1)
+    means.train(bits * scales)
+    nearest = match_parts(signatures, _stored(means.centroids / scales))[0]
+    clusters = np.split(bits[np.argsort(nearest)], np.cumsum(np.bincount(nearest))[:-1])
+    return _stored(np.array([some.mean(axis=0) for some in clusters if len(some) >= LEAST_MEMBERS]))
+
+
+def new_representatives(vocabulary: Vocabulary, signatures: Array, buckets: Array) -> Vocabulary:
+    """Return what a vocabulary lacks for a shard's parts; mostly nothing."""
+    found, sampled = [], slice(0, len(buckets) * (len(buckets) >= LEAST_PARTS), SAMPLING)
+    for bucket, members in by_bucket(buckets[sampled]).items():
+        sample, known = signatures[sampled][members], of_bucket(vocabulary, bucket).means
+        if len(sample) * SAMPLING <= MOST_OVERFULL * LIST_LENGTH * len(known):
+            strange = sample[~match_parts(sample, known)[1]]
+            sample = strange if len(strange) > MOST_STRANGE * len(sample) else sample[:0]
+        if (count := len(sample) * SAMPLING // LIST_LENGTH) >= LEAST_NEW:
+            means = _cluster(sample, count)
+            found.append(make_vocabulary(np.full(len(means), bucket), means))
+    return merged(found)

@@ -1,7 +1,7 @@
-"""Look up an example's probes in the inverted index, and keep the pairs with postings whose logit is positive.
+"""Read the posting lists that a plan names, and keep the pairs of a probe and a posting whose logit is high enough.
 
-For a block of postings, the best that any could do gives each probe a budget of mismatch. Only the postings within it
-are looked at singly. So no candidate is lost, and none depends on what else is in the shard.
+For a run of postings, the best that any could do gives each probe a budget of mismatch. Only the postings within it
+are looked at singly.
 """
 
 import math
@@ -11,14 +11,13 @@ import numpy as np
 
 from indexer.arrays import Array, Record
 from indexer.compiled import inlined, kernel, leaf, lowest_bit
-from indexer.lanes import LANE_WORDS, LANES, Bits, load
-from indexer.parts.frames import FAMILIES
-from indexer.vocabulary.postings import BAND_LIMITS, BANDS, BUCKETS, Postings
-from retrieval.lookup.logit import WeighedProbes, best_logit, per_mismatch
-from retrieval.lookup.mismatch import ALIVE, EMPTY, LARGEST_BUDGET, compare, lay_block, left, make_slices
-
-#: No candidate has more mismatch than this share of its probe's blank_cost, and one empty cell.
-MOST_MISMATCH = 0.36
+from indexer.lanes import LANE_WORDS, LANES, Bits, any_set, filled, load
+from indexer.vocabulary.buckets import BANDS
+from indexer.vocabulary.postings import Postings
+from indexer.vocabulary.representatives import BUCKET_SHIFT
+from retrieval.lookup.logit import LEAST_LOGIT, WeighedProbes, best_logit, most_mismatch, per_mismatch
+from retrieval.lookup.mismatch import ALIVE, compare, lay_block, left, make_slices
+from retrieval.lookup.plan import Plan
 
 CANDIDATE = np.dtype([("posting", "i4"), ("probe", "i4"), ("page", "i4"), ("mismatch", "i4"), ("logit", "f4")])
 
@@ -28,11 +27,23 @@ _ROUNDING = 0.01
 _FIRST_LANES = np.packbits(np.tri(LANES + 1, LANES, -1, bool), axis=1, bitorder="little").view("<u8")
 
 
+class Wanted(NamedTuple):
+    """Which candidates to return."""
+
+    sizes: Array  #: (pages, 2): the least and greatest logarithm of the symbol's size in pixels, on each page
+    least: float = LEAST_LOGIT
+    known: float = math.inf  #: leave out those that a look-up with this `least` returns
+
+
+def any_size(pages: Array) -> Array:
+    """Return the `sizes` that want all of the pages in a mask, and nothing of the others."""
+    return np.where(pages[:, None], [-math.inf, math.inf], [math.inf, -math.inf])
+
+
 class _Scratch(NamedTuple):
     slices: Array
-    fitting: Array  #: the probes that fit the present bucket
-    hopeful: Array  #: (n, 2): those that could match in the present block, and their budgets
-    log_pens: Array  #: by page
+    pens: Array  #: (pages, 2): the logarithm of the pen, and the wear
+    lanes: Array  #: (1, LANE_WORDS)
     found: Array  #: CANDIDATE
 
 
@@ -65,115 +76,120 @@ def logit_of(query: WeighedProbes, postings: Postings, pages: Array, kinds: Arra
 
 
 @inlined
-def _list_fitting(query: WeighedProbes, bucket: int, fitting: Array) -> int:
-    """List the probes that fit a bucket, and return how many they are."""
-    (kind, band), count = divmod(bucket, BANDS), 0
-    for number, frame in enumerate(query.probes.frames):
-        within = (frame.shortest <= BAND_LIMITS[band + 1]) & (frame.longest >= BAND_LIMITS[band])
-        fitting[count] = number
-        count += within & (FAMILIES[frame.kind] == FAMILIES[kind])
-    return count
+def _budget(query: WeighedProbes, number: int, run: Record, kind: int, least: float) -> int:
+    """Return the most mismatch with which a posting of a RUN could be a probe's candidate; negative if none could."""
+    probe, lengths, pens = query.weighed[number], (run.shortest, run.longest), (run.fewest_pens, run.most_pens)
+    spare = best_logit(probe, lengths, pens, run.wear, run.cells) + query.by_kind[kind] + _ROUNDING - least
+    return math.floor(min(most_mismatch(probe), spare / per_mismatch(probe, run.shortest)))
 
 
-@inlined
-def _list_hopeful(query: WeighedProbes, block: Record, kind: int, cells: int, fitting: int, scratch: _Scratch) -> int:
-    """List the fitting probes that could have a positive logit in a block, with their budgets. Return how many."""
-    count, lengths, pens = 0, (block.shortest, block.longest), (block.fewest_pens, block.most_pens)
-    for index in range(fitting):
-        probe = query.weighed[np.uint64(scratch.fitting[index])]
-        logit = best_logit(probe, lengths, pens, block.wear, cells) + query.by_kind[kind] + _ROUNDING
-        budget = min(
-            LARGEST_BUDGET,
-            MOST_MISMATCH * probe.blank_cost + EMPTY,
-            logit / per_mismatch(probe, block.shortest),
-        )
-        scratch.hopeful[count, 0], scratch.hopeful[count, 1] = scratch.fitting[index], int(budget)
-        count += logit > 0
-    return count
+class _Reading(NamedTuple):
+    """A probe on a run."""
+
+    probe: int
+    budget: int
+    block: int
+    kind: int
+    most: float  #: logit
 
 
 @inlined
 def _add_candidates(
-    query: WeighedProbes,
-    number: int,
-    budget: int,
-    postings: Postings,
-    block: int,
-    kind: int,
-    pages: Array,
-    scratch: _Scratch,
-    count: int,
+    query: WeighedProbes, reading: _Reading, postings: Postings, wanted: Wanted, scratch: _Scratch, count: int
 ) -> int:
     """Judge each posting that `compare` left alive. Return the new count of candidates."""
-    probe = query.probes.frames[number]
+    number, budget, block, kind, most = reading
+    probe, log_size = query.probes.frames[number], query.weighed[number].log_size
     for word in range(LANE_WORDS):
         alive = scratch.slices[ALIVE, word]
         while alive:
             bit, alive = lowest_bit(alive), alive & (alive - np.uint64(1))
-            posting, mismatch = block * LANES + 64 * word + bit, budget - left(scratch.slices, word, bit)
-            frame = postings.frames[posting]
-            logit = _logit(
-                query, number, mismatch, postings, posting, kind, (scratch.log_pens[frame.page], pages[frame.page].wear)
-            )
-            if logit > 0 and probe.shortest <= math.sqrt(frame.ux * frame.ux + frame.uy * frame.uy) <= probe.longest:
-                if count < len(scratch.found):
-                    pair = scratch.found[count]
-                    pair.posting, pair.probe, pair.page, pair.mismatch, pair.logit = (
-                        posting,
-                        number,
-                        frame.page,
-                        mismatch,
-                        logit,
-                    )
-                count += 1
+            posting = block * LANES + 64 * word + bit
+            frame = postings.frames[np.uint64(posting)]
+            page, squared = np.uint64(frame.page), np.float32(frame.ux * frame.ux + frame.uy * frame.uy)
+            fits = probe.shortest**2 <= squared <= probe.longest**2
+            if fits and wanted.sizes[page, 0] <= math.log(squared) / 2 + log_size <= wanted.sizes[page, 1]:
+                mismatch = budget - left(scratch.slices, word, bit)
+                logit = _logit(
+                    query, number, mismatch, postings, posting, kind, (scratch.pens[page, 0], scratch.pens[page, 1])
+                )
+                pair = scratch.found[min(count, len(scratch.found) - 1)]
+                pair.posting, pair.probe, pair.page = posting, number, frame.page
+                pair.mismatch, pair.logit = mismatch, logit
+                count += wanted.least < pair.logit <= most
     return count
 
 
 @inlined
-def _lanes_between(first: int, last: int) -> Bits:
-    return load(_FIRST_LANES, last) & ~load(_FIRST_LANES, first)
+def _lanes_of(run: Record, postings: Postings, wanted: Wanted, every_page: bool, lanes: Array) -> Bits:
+    """Return the lanes of a RUN's postings on the pages that are wanted."""
+    start = run.first // LANES * LANES
+    if every_page:
+        return load(_FIRST_LANES, run.last - start) & ~load(_FIRST_LANES, run.first - start)
+    for word in range(LANE_WORDS):
+        bits = np.uint64(0)
+        for posting in range(max(run.first, start + 64 * word), min(run.last, start + 64 * word + 64)):
+            page = np.uint64(postings.frames[np.uint64(posting)].page)
+            bits |= np.uint64(wanted.sizes[page, 0] < wanted.sizes[page, 1]) << np.uint64(posting & 63)
+        lanes[0, word] = bits
+    return load(lanes, 0)
 
 
 @leaf
-def _look_up(query: WeighedProbes, postings: Postings, pages: Array, scratch: _Scratch) -> tuple[int, int]:
-    """Fill `scratch.found` as far as it reaches. Return the number of candidates, and of comparisons with a block."""
-    count = compared = 0
-    laid = -1
-    for bucket in range(BUCKETS):
-        first, last = postings.starts[postings.buckets[bucket]], postings.starts[postings.buckets[bucket + 1]]
-        kind, fitting = bucket // BANDS, _list_fitting(query, bucket, scratch.fitting) if last > first else 0
-        for block in range(first // LANES, -(-last // LANES) if fitting else 0):
-            start, end, fewest = max(first, block * LANES), min(last, (block + 1) * LANES), 64
-            for posting in range(start, end):
-                fewest = min(fewest, postings.cells[np.uint64(posting)])
-            hopeful = _list_hopeful(query, postings.blocks[block], kind, fewest, fitting, scratch)
-            if hopeful and laid != block:
-                lay_block(postings.planes, laid := block, scratch.slices)
-            lanes, compared = _lanes_between(start - block * LANES, end - block * LANES), compared + hopeful
-            for index in range(hopeful):
-                probe, budget = scratch.hopeful[index, 0], scratch.hopeful[index, 1]
-                if compare(scratch.slices, query.checks, query.check_starts, probe, budget, lanes):
-                    count = _add_candidates(query, probe, budget, postings, block, kind, pages, scratch, count)
+def _look_up(plan: Plan, postings: Postings, wanted: Wanted, scratch: _Scratch) -> tuple[int, int]:
+    """Fill `scratch.found` as far as it reaches. Return the number of candidates, and of the pairs that were read."""
+    query, count, compared, listed, laid = plan.query, 0, 0, 0, -1
+    smallest, largest, every_page = math.inf, -math.inf, True
+    for low, high in wanted.sizes:
+        smallest, largest, every_page = min(smallest, low), max(largest, high), every_page and low < high
+    for run in postings.runs:
+        while plan.ids[listed] < run.representative:
+            listed += 1
+        block, kind = run.first // LANES, (run.representative >> BUCKET_SHIFT) // BANDS
+        lanes = filled(False)
+        for reader in range(plan.starts[listed], plan.starts[listed + 1]):
+            promise, probe = plan.promises[np.uint64(reader)], np.int64(plan.readers[np.uint64(reader)])
+            if promise <= wanted.least:
+                continue
+            log_size = query.weighed[np.uint64(probe)].log_size
+            if run.longest + log_size + _ROUNDING < smallest or run.shortest + log_size - _ROUNDING > largest:
+                continue
+            budget = _budget(query, probe, run, kind, wanted.least)
+            if budget < 0:
+                continue
+            if not any_set(lanes):
+                lanes = _lanes_of(run, postings, wanted, every_page, scratch.lanes)
+                if not any_set(lanes):
+                    break
+            if laid != block:
+                lay_block(postings.planes, block, scratch.slices)
+                laid = block
+            compared += run.last - run.first
+            if compare(scratch.slices, query.checks, query.check_starts, probe, budget, lanes):
+                reading = _Reading(probe, budget, block, kind, wanted.known if promise > wanted.known else math.inf)
+                count = _add_candidates(query, reading, postings, wanted, scratch, count)
     return count, compared
 
 
-def find_candidates(query: WeighedProbes, postings: Postings, pages: Array) -> tuple[Array, int]:
-    """Return the CANDIDATEs page by page, the likeliest first, and the comparisons of a probe with a block."""
-    probes, count = len(query.weighed), len(postings.frames) // 4 + 1024
+@kernel
+def _in_order(found: Array, frames: Array) -> Array:
+    """Ties are broken by position, so that the order does not depend on what else is in the shard."""
+    keys = np.empty(len(found))
+    for index, pair in enumerate(found):
+        place = frames[pair.posting].x + 1.37 * frames[pair.posting].y + 0.11 * pair.probe
+        keys[index] = pair.page * 2.0**16 - pair.logit * 256 + place % 997 * 1e-8
+    return keys
+
+
+def find_candidates(plan: Plan, postings: Postings, pages: Array, wanted: Wanted | None = None) -> tuple[Array, int]:
+    """Return the CANDIDATEs page by page, the likeliest first, and the pairs of probe and posting that were read."""
+    wanted = wanted or Wanted(any_size(np.ones(len(pages), bool)))
+    room = len(postings.frames) // 4 + 1024
+    pens = np.column_stack([np.log(pages["pen"].astype(float)), pages["wear"]])
     while True:
-        found = np.empty(count, CANDIDATE)
-        scratch = _Scratch(
-            make_slices(), np.empty(probes, int), np.empty((probes, 2), int), np.log(pages["pen"]), found
-        )
-        count, compared = _look_up(query, postings, pages, scratch)
-        if count <= len(found):
-            break
-    found = found[:count]
-    # Ties are broken by position, so that the order does not depend on what else is in the shard.
-    frames = postings.frames[found["posting"]]
-    order = (
-        found["page"] * 2.0**16
-        - found["logit"] * 256
-        + (frames["x"] + 1.37 * frames["y"] + 0.11 * found["probe"]) % 997 * 1e-8
-    )
-    return found[np.argsort(order)], compared
+        found = np.empty(room, CANDIDATE)
+        scratch = _Scratch(make_slices(), pens, np.empty((1, LANE_WORDS), np.uint64), found)
+        count, compared = _look_up(plan, postings, wanted, scratch)
+        if count < room:
+            return found.take(np.argsort(_in_order(found[:count], postings.frames))), compared
+        room = count + 1

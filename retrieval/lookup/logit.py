@@ -1,4 +1,4 @@
-"""The logit that a probe laid on a posting leads to a hit. From zero up the pair is a candidate.
+"""The logit that a probe laid on a posting leads to a hit. From LEAST_LOGIT up the pair is a candidate.
 
 It is linear in its weights. Probes of strokes and probes of corners each have their own; `weighing.py` gives every
 probe those of its family.
@@ -12,8 +12,12 @@ import numpy as np
 from indexer.arrays import Array, Record
 from indexer.compiled import inlined
 from indexer.parts.frames import SHORTEST_VECTOR
+from retrieval.lookup.mismatch import EMPTY, LARGEST_BUDGET
 from retrieval.query.probes import Probes
 
+LEAST_LOGIT = 0.0
+#: No candidate has more mismatch than this share of its probe's blank_cost, and one empty cell.
+MOST_MISMATCH = 0.36
 #: Pixels. Up to these lengths a longer frame is more exact, and a larger symbol less like any speck.
 EXACT_FRAME, CLEAR_SIZE = 40.0, 50.0
 #: Pens of the page. A smaller symbol begins to lose its details.
@@ -53,7 +57,8 @@ class WeighedProbes(NamedTuple):
     check_starts: Array
 
 
-_CROWDING = np.log(np.arange(65) + 5.0)
+#: By the cells in which a posting has strokes.
+CROWDING = np.log(np.arange(65) + 5.0)
 _LOG_CLEAR, _LOG_LEGIBLE, _LOG_BOLD = map(math.log, (CLEAR_SIZE, LEGIBLE_SIZE, USUAL_BOLDNESS))
 _LOG_SHORTEST, _LOG_EXACT = map(math.log, (SHORTEST_VECTOR, EXACT_FRAME))
 
@@ -71,7 +76,7 @@ def best_logit(
     (shortest, longest), (fewest, most) = log_units, log_pens
     return float(
         probe.logit
-        - probe.crowded * _CROWDING[cells]
+        - probe.crowded * CROWDING[cells]
         + probe.worn * min(1.0, max(0.0, (wear - LEAST_WEAR) / (MOST_WEAR - LEAST_WEAR)))
         + probe.exact * _exactness(longest)
         - probe.small * max(0.0, _LOG_CLEAR - longest - probe.log_size)
@@ -86,3 +91,9 @@ def best_logit(
 def per_mismatch(probe: Record, log_unit: float) -> float:
     """Return what one unit of mismatch takes off."""
     return float((probe.mismatch + probe.mismatch_exact * _exactness(log_unit)) / probe.blank_cost)
+
+
+@inlined
+def most_mismatch(probe: Record) -> float:
+    """Return the greatest mismatch of any candidate of a probe."""
+    return float(min(LARGEST_BUDGET, MOST_MISMATCH * probe.blank_cost + EMPTY))

@@ -15,7 +15,7 @@ from retrieval.matching.pose import (
     scale_of,
     scales_of,
 )
-from retrieval.matching.scoring import FEATURES, fit_poses, judge_poses
+from retrieval.matching.scoring import judge_proposals
 from retrieval.query.example import Example, lettering_of
 
 #: Lettering may be off its place by this share of the symbol's size, and off its size by this factor.
@@ -59,8 +59,6 @@ def lettered_alike(example: Example, sheets: Sheets, matches: Array) -> Array:
     logits = matches["lettered_alike"]
     if example.template.lettered and len(matches):
         lettering, offset = lettering_of(example)
-        found = judge_poses(
-            lettering, sheets, fit_poses(lettering, sheets, propose_lettering(example, offset, matches))
-        )
-        logits = _best_within(matches, found.matches, found.features[:, FEATURES.index("same_symbol")])
+        found = judge_proposals(lettering, sheets, propose_lettering(example, offset, matches))
+        logits = _best_within(matches, found.matches, found.verdicts)
     return probability_of(logits)

@@ -14,8 +14,7 @@ from indexer.strokes.sheets import Sheets
 from retrieval.matching.comparison import MEASURES, compare
 from retrieval.matching.context import CONTEXT, context_of
 from retrieval.matching.fitting import RESIDUALS
-from retrieval.matching.long_shots import worth_trying
-from retrieval.matching.pose import PROPOSAL, probability_of
+from retrieval.matching.pose import probability_of
 from retrieval.matching.suppression import best_of_each_place
 from retrieval.matching.verification import settle_poses
 from retrieval.options import BEST_UNDECIDED
@@ -40,8 +39,6 @@ MOST_LOGIT = (2.0, 0.5)
 #: Past the first of these behind the usual verdict of its page, that ceiling sinks at the second.
 FAR_BEHIND = (4.0, 0.3)
 
-_NO_PROPOSALS = np.empty(0, PROPOSAL)
-
 
 class Poses(NamedTuple):
     """Fitted poses, with the first of their FEATURES."""
@@ -52,6 +49,11 @@ class Poses(NamedTuple):
     def take(self, rows: Array | slice) -> "Poses":
         """Return some of the rows."""
         return Poses(self.matches[rows], self.features[rows])
+
+    @property
+    def verdicts(self) -> Array:
+        """The network's logits that the symbol is the same."""
+        return self.features[:, FEATURES.index("same_symbol")]
 
     def with_features(self, more: Array) -> "Poses":
         """Return the poses with more columns of features."""
@@ -95,41 +97,35 @@ def add_verdicts(example: Example, sheets: Sheets, poses: Poses) -> Poses:
     return poses.with_features(np.concatenate(verdicts))
 
 
-def judge_poses(example: Example, sheets: Sheets, poses: Poses) -> Poses:
-    """Return the best plausible pose of each place, with all FEATURES but the CONTEXT."""
-    poses = measure(example, sheets, screen(example, poses, "after_fit", MOST_COMPARED))
-    poses = add_verdicts(example, sheets, screen(example, poses, "after_measures", MOST_SEEN))
-    return poses.take(
-        best_of_each_place(example.template, poses.matches, poses.features[:, FEATURES.index("same_symbol")])
-    )
+def best_poses(example: Example, *judged: Poses) -> Poses:
+    """Return the best of each place, of poses with their VERDICTS."""
+    poses = Poses(*map(np.concatenate, zip(*judged, strict=True)))
+    return poses.take(best_of_each_place(example.template, poses.matches, poses.verdicts))
+
+
+def judge_proposals(example: Example, sheets: Sheets, proposals: Array) -> Poses:
+    """Return the best plausible pose of each place that PROPOSALs lead to, with all FEATURES but the CONTEXT.
+
+    They come page by page, the likeliest first.
+    """
+    poses = screen(example, fit_poses(example, sheets, proposals), "after_fit", MOST_COMPARED)
+    poses = screen(example, measure(example, sheets, poses), "after_measures", MOST_SEEN)
+    return best_poses(example, add_verdicts(example, sheets, poses))
 
 
 def in_context(example: Example, poses: Poses) -> Poses:
     """Add the CONTEXT."""
-    verdicts, missing = (poses.features[:, FEATURES.index(name)] for name in ("same_symbol", "body_missing"))
-    return poses.with_features(context_of(poses.matches, example.layers.zoom, verdicts, missing))
+    missing = poses.features[:, FEATURES.index("body_missing")]
+    return poses.with_features(context_of(poses.matches, example.layers.zoom, poses.verdicts, missing))
 
 
-def _judge_in_rounds(example: Example, sheets: Sheets, proposals: Array, long_shots: Array) -> Poses:
-    poses, verdict = judge_poses(example, sheets, fit_poses(example, sheets, proposals)), FEATURES.index("same_symbol")
-    long_shots = worth_trying(long_shots, poses.matches, poses.features[:, verdict], example.template.size)
-    if not len(long_shots):
-        return poses
-    more = judge_poses(example, sheets, fit_poses(example, sheets, long_shots))
-    poses = Poses(*map(np.concatenate, zip(poses, more, strict=True)))
-    return poses.take(best_of_each_place(example.template, poses.matches, poses.features[:, verdict]))
-
-
-def score_proposals(example: Example, sheets: Sheets, proposals: Array, long_shots: Array = _NO_PROPOSALS) -> Poses:
-    """Return one scored pose for each place that PROPOSALs lead to. They come page by page, likeliest first.
-
-    `long_shots` are tried only on a page that seems to show the symbol, at about that size.
-    """
-    poses = in_context(example, _judge_in_rounds(example, sheets, proposals, long_shots))
-    verdicts, behind = (poses.features[:, FEATURES.index(name)] for name in ("same_symbol", "behind_usual"))
+def score_poses(example: Example, judged: Poses) -> Array:
+    """Return judged poses as MATCHes with their scores."""
+    poses = in_context(example, judged)
+    verdicts, behind = poses.verdicts, poses.features[:, FEATURES.index("behind_usual")]
     most = MOST_LOGIT[0] + MOST_LOGIT[1] * verdicts - FAR_BEHIND[1] * np.maximum(0, behind - FAR_BEHIND[0])
     logits = np.minimum(run_perceptron("score", poses.features), most)
     poses.matches["score"] = np.minimum(probability_of(logits), BEST_UNDECIDED)
     poses.matches["lettered_alike"] = poses.features[:, FEATURES.index("same_lettering")]
     poses.matches["difference"] = poses.features[:, [FEATURES.index(name) for name in DIFFERENCES]].sum(axis=1)
-    return poses
+    return poses.matches

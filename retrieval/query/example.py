@@ -13,6 +13,7 @@ from indexer.strokes.cleanup import measure_pen
 from retrieval.query.corner_probes import corner_probes
 from retrieval.query.example_files import ExampleSource, blamed_on, label_of, read_picture
 from retrieval.query.layers import OF_BODY, OF_TEXT, TONE, Layers, make_layers
+from retrieval.query.memo import Memo
 from retrieval.query.probes import Probes, stroke_probes
 from retrieval.query.reference import Reference, make_reference
 from retrieval.query.roles import BODY, LEAD, PAPER, STRAY, TEXT, assign_roles, role_chances
@@ -55,6 +56,7 @@ class Example(NamedTuple):
     picture: Page  #: with dark ink, and less any wide margin
     crop_corner: Array  #: where that starts in the picture that was given, and the shape of this
     given_shape: tuple[int, ...]
+    plans: Memo  #: how its probes are looked up, by vocabulary
 
 
 def _is_plain(template: Template) -> bool:
@@ -142,6 +144,7 @@ def prepare_example(name: str, picture: Page) -> Example:
         Page(crop.grey, *picture.frame.moved_to(window), colour=colour),
         np.array(window[:2]),
         picture.grey.shape,
+        Memo(),
     )
 
 

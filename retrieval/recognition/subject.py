@@ -15,14 +15,14 @@ from indexer.store.shard import Shard, make_shard
 from indexer.strokes.paths import ends_of
 from indexer.strokes.sheet import LETTERING, kind_at
 from indexer.strokes.sheets import Sheets, sheet_of
+from retrieval.lookup.rounds import all_candidates
 from retrieval.matching.placement import look_up, make_placement
 from retrieval.matching.pose import place, pose_in
-from retrieval.matching.scoring import score_proposals
-from retrieval.options import Options
+from retrieval.matching.scoring import judge_proposals, score_poses
 from retrieval.query.example import Example
 from retrieval.query.template import Template
 from retrieval.recognition.shortlist import EDGE_BLUR, edge_directions
-from retrieval.search import find_proposals
+from retrieval.search import proposals_of
 
 #: Ink is explained within this many pixels of a model's, plus this share of its longer side.
 NEAR_PIXELS, NEAR_SHARE = 1.0, 0.012
@@ -111,8 +111,10 @@ class Subject:
         """Fit a model from some PROPOSALs, and if wanted from those that its parts make."""
         (example, judge), sheets = models(number), self._shard.sheets
         if by_parts:
-            proposals = np.concatenate([proposals, *find_proposals(example, self._shard, Options())])
-        matches = score_proposals(example._replace(smallest=0.0), sheets, proposals).matches
+            proposals = np.concatenate(
+                [proposals, proposals_of(example, self._shard, all_candidates(example, self._shard))]
+            )
+        matches = score_poses(example, judge_proposals(example._replace(smallest=0.0), sheets, proposals))
         if not len(matches):
             return Fit(number, 0.0, 0.0, 0.0)
         shares = _shares(example.template, sheets, matches, self._points, self._gaps)

@@ -1,9 +1,10 @@
 """One interface to an index, whether it is opened here, spread over a cluster, or served by a node."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
+from itertools import count as count_up
 from typing import TYPE_CHECKING, Any, Self
 
 from indexer.errors import UsageError
@@ -16,7 +17,7 @@ from retrieval.results.hit_table import Hit
 from retrieval.results.hits import Hits
 from retrieval.results.json_files import read_bytes
 from retrieval.results.originals import ORIGINALS, Originals
-from retrieval.results.pages import Result, Runner
+from retrieval.results.pages import Performer, Result, Runner
 from retrieval.service import operations
 from retrieval.snapshot import Snapshot, open_snapshot
 from retrieval.uploads import Region, Upload, portable
@@ -51,6 +52,11 @@ def snapshot_opener(index: str, cluster: str | None, resources: ExitStack) -> Ca
         return snapshot
 
     return open_with_originals
+
+
+def _shown(example: Any, page: int | None, box: Box | None, unlike: Any) -> dict[str, Any]:
+    corners = None if box is None else tuple(map(float, box))
+    return {"example": portable(example), "page": page, "box": corners, "unlike": [*map(portable, listed(unlike))]}
 
 
 class Client:
@@ -154,9 +160,25 @@ class Client:
             lettering=lettering,
             colour=colour,
         )
-        corners = None if box is None else tuple(map(float, box))
-        shown = {"example": portable(example), "unlike": [*map(portable, listed(unlike))]}
-        return self.run(operations.search, page=page, box=corners, options=options, **shown)
+        return self.run(operations.search, **_shown(example, page, box, unlike), options=options)
+
+    def stream(
+        self,
+        example: ExampleSource | Upload | Region,
+        *,
+        page: int | None = None,
+        box: Box | None = None,
+        unlike: "Shown | list[Any] | tuple[Any, ...]" = (),
+        **options: Any,
+    ) -> Iterator[operations.Batch]:
+        """Yield the hits of `search` as they are found, a batch of pages at a time. It takes all options but `top`."""
+        asked = _shown(example, page, box, unlike) | {"options": Options(**options)}
+        performer: Performer = self
+        for number in count_up():
+            yield (batch := performer.run(operations.search_batch, batch=number, **asked))
+            if batch.searched == batch.pages:
+                return
+            performer = batch.hits.pages  # it keeps to the commit of the first
 
     def count(
         self,

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from distributed import Client, Future, KilledWorker
@@ -21,7 +22,7 @@ from indexer.store.shard import Shard
 from retrieval.query.supervision import StoppedError, Supervision, check_wanted, current
 from retrieval.results.pages import Place, Result, live_places
 from retrieval.search import Spread
-from retrieval.snapshot import Snapshot, apply_under
+from retrieval.snapshot import Snapshot, spread
 
 #: Seconds that a search waits for a worker, when the cluster has none, and between looks at that.
 PATIENCE, LOOK_INTERVAL = 10.0, 1.0
@@ -44,16 +45,17 @@ def _on_worker(
     share: Manifest,
     function: Callable[..., Result],
     args: tuple[Any, ...],
-    under: str | None,
+    chosen: list[int],
     request: str | None,
-) -> list[Result]:
+) -> Result:
     work = _under_way.setdefault(request, Supervision()) if request else None
     key = index, share.commit, *(entry.name for entry in share.shards)
     with _opening:
         shards = _open_shares[key] = _open_shares.pop(key, ()) or open_shards(index, share)
         if len(_open_shares) > MOST_SHARES:
             del _open_shares[next(iter(_open_shares))]
-    return work.run(apply_under, shards, function, args, under) if work else apply_under(shards, function, args, under)
+    call = partial(function, [shards[k] for k in chosen], spread, *args)
+    return work.run(call) if work else call()
 
 
 def _stop(request: str) -> None:
@@ -155,7 +157,7 @@ class ClusterSnapshot(Snapshot):
         self._index, self._cluster = index, cluster
         self._dealt: tuple[list[str], dict[str, list[int]]] = [], {}
         places: dict[int, dict[Place, int]] = {}
-        for numbers, [found] in self._gather(_places_of, (), None):  # this also fills the workers' caches
+        for numbers, found in self._gather(_places_of, (), range(len(manifest.shards))):  # and fills workers' caches
             places.update(zip(numbers, found, strict=True))
         self._places = [places[number] for number in range(len(places))]
 
@@ -163,9 +165,9 @@ class ClusterSnapshot(Snapshot):
         return self._places
 
     def _gather(
-        self, function: Callable[..., Result], args: tuple[Any, ...], under: str | None
-    ) -> list[tuple[list[int], list[Result]]]:
-        """Return each share and its result. Dask gives the task of a lost worker to another."""
+        self, function: Callable[..., Result], args: tuple[Any, ...], wanted: Sequence[int]
+    ) -> list[tuple[list[int], Result]]:
+        """Return each share with wanted shards, and their result. Dask gives the task of a lost worker to another."""
         request = uuid.uuid4().hex if current.get() else None
         try:
             client = self._cluster.client()
@@ -173,10 +175,13 @@ class ClusterSnapshot(Snapshot):
             if workers != before:
                 shares = deal(self.manifest, workers)
                 self._dealt = workers, shares
+            among = set(wanted)
+            shares = {worker: numbers for worker, numbers in shares.items() if among.intersection(numbers)}
             futures = [
                 client.submit(
                     _on_worker,
-                    *(self._index, _share_of(self.manifest, numbers), function, args, under, request),
+                    *(self._index, _share_of(self.manifest, numbers), function, args),
+                    *([k for k, number in enumerate(numbers) if number in among], request),
                     workers=[worker],
                     allow_other_workers=True,
                     pure=False,
@@ -191,5 +196,5 @@ class ClusterSnapshot(Snapshot):
         except (KilledWorker, CancelledError, OSError) as error:
             raise ClusterError(f"the cluster failed ({type(error).__name__}: {error}); check its workers") from None
 
-    def _apply(self, function: Callable[..., Result], args: tuple[Any, ...], under: str | None) -> list[Result]:
-        return [result for _, part in self._gather(function, args, under) for result in part]
+    def _apply(self, function: Callable[..., Result], args: tuple[Any, ...], numbers: Sequence[int]) -> list[Result]:
+        return [result for _, result in self._gather(function, args, numbers)]

@@ -5,6 +5,7 @@ calls it directly, or asks a node to; so both give the same results and the same
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from indexer.errors import UsageError
@@ -18,6 +19,15 @@ from retrieval.snapshot import Snapshot
 from retrieval.symbol import load_symbol
 from retrieval.takeoff.teaching import as_searched
 from retrieval.uploads import Region, Upload, resolve
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A part of a search's hits."""
+
+    hits: Hits  #: on the pages of this batch, best first
+    searched: int  #: the pages of this batch and of those before it
+    pages: int  #: of all batches
 
 
 def info(snapshot: Snapshot) -> dict[str, Any]:
@@ -37,6 +47,23 @@ def _search_share(
     return answer(load_symbol(example, page, box, unlike), shards, options, spread)
 
 
+def _asked(
+    snapshot: Snapshot, example: Upload | Region, page: int | None, box: Any, options: Options, unlike: Sequence[Any]
+) -> tuple[Any, ...]:
+    """Return the last arguments of `_search_share`."""
+    if (page is not None or box is not None) and (isinstance(example, Region) or len(example.erase)):
+        raise UsageError("a page or a box cuts an example out of a file; a region or an erased example needs neither")
+    snapshot.check(options)
+    source, *counter = (as_searched(snapshot, resolve(snapshot, one)) for one in (example, *unlike))
+    return source, page, box, options, counter
+
+
+def _joined(snapshot: Snapshot, parts: list[Hits], options: Options) -> Hits:
+    hits = merge_hits(parts, snapshot, options.top)
+    hits.warnings += snapshot.gaps(options.under)
+    return hits
+
+
 def search(
     snapshot: Snapshot,
     example: Upload | Region,
@@ -50,12 +77,23 @@ def search(
     A place that one of the counter-examples `unlike` fits better is no hit.
     """
     options = options or Options()
-    if (page is not None or box is not None) and (isinstance(example, Region) or len(example.erase)):
-        raise UsageError("a page or a box cuts an example out of a file; a region or an erased example needs neither")
-    snapshot.check(options)
-    source, *counter = (as_searched(snapshot, resolve(snapshot, one)) for one in (example, *unlike))
-    hits = merge_hits(
-        snapshot.each(_search_share, source, page, box, options, counter, under=options.under), snapshot, options.top
-    )
-    hits.warnings += snapshot.gaps(options.under)
-    return hits
+    parts = snapshot.each(_search_share, *_asked(snapshot, example, page, box, options, unlike), under=options.under)
+    return _joined(snapshot, parts, options)
+
+
+def search_batch(
+    snapshot: Snapshot,
+    example: Upload | Region,
+    batch: int = 0,
+    page: int | None = None,
+    box: tuple[float, ...] | None = None,
+    options: Options | None = None,
+    unlike: Sequence[Upload | Region] = (),
+) -> Batch:
+    """Work like `search` on one batch of the pages, counted from 0. Ask for the next until all are searched."""
+    options = options or Options()
+    if options.top is not None:
+        raise UsageError("top needs all pages at once, so it cannot go in batches; use `search`")
+    asked = _asked(snapshot, example, page, box, options, unlike)
+    parts, progress = snapshot.each_in_batch(batch, _search_share, *asked, under=options.under)
+    return Batch(_joined(snapshot, parts, options), *progress)

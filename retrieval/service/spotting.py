@@ -63,7 +63,7 @@ def spot_examples(
         shard = make_shard(extracts)
         find = partial(find_places, shard=shard, options=options)
         if exhaustive:
-            find = partial(find_exhaustively, shard=shard, options=options, extracts=extracts)
+            find = partial(find_exhaustively, shard=shard, extracts=extracts)
         found = [settle(symbol, shard, find, options) for symbol in symbols]
         # Hits need the ink for their pictures, and nothing else.
         postings = Postings(*(array[:0].copy() for array in shard.postings))

@@ -17,7 +17,7 @@ from retrieval.results.zones import Zone, zone_names
 from retrieval.snapshot import Snapshot
 from retrieval.takeoff.document import Document, KeptDecision, check_takeoff_path, document_of, new_key, zone_of
 from retrieval.takeoff.legend import Area, Legend
-from retrieval.takeoff.matches import find_matches
+from retrieval.takeoff.matches import Matching
 from retrieval.takeoff.review import Review, review_matches
 
 #: A place with a lower score is doubtful, be it counted or a near miss, until someone decides it.
@@ -164,7 +164,7 @@ def count(
         symbol.lettering, symbol.colour = lettering or symbol.lettering, colour or symbol.colour
         symbol.threshold = max(symbol.threshold, SURE) if strict else symbol.threshold
     document.check()
-    takeoff = Takeoff.of(document, review_matches(snapshot, document, find_matches(snapshot, document)))
+    takeoff = Takeoff.of(document, review_matches(snapshot, document, Matching(snapshot, document).to_end()))
     takeoff.warnings[:0] = legend.warnings if isinstance(legend, Legend) else []
     return takeoff if near_misses else takeoff.accepted()
 

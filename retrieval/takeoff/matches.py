@@ -1,9 +1,10 @@
 """What the matcher finds for a take-off, before any review. The symbols compete, and a place goes to the best fit."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ from retrieval.results.hits import Hits, merge_hits
 from retrieval.results.pages import Pages
 from retrieval.results.zones import Zone, corners_of
 from retrieval.search import Spread, find_symbol, symbol_hits
-from retrieval.snapshot import Snapshot
+from retrieval.snapshot import Progress, Snapshot
 from retrieval.symbol import Symbol, load_symbol
 from retrieval.takeoff.document import Document
 from retrieval.takeoff.recurrence import find_legend
@@ -29,10 +30,11 @@ class Matches(NamedTuple):
 
     hits: dict[str, Hits]  #: by the symbol's id, with near misses, whatever their text
     legends: list[Zone]  #: where the take-off's legends are drawn
+    progress: Progress
 
 
-def _enter(asked: tuple[Symbol, Options], shard: Shard) -> list[Entrant]:
-    symbol, options = asked
+def _enter(task: tuple[Shard, tuple[Symbol, Options]]) -> list[Entrant]:
+    shard, (symbol, options) = task
     found = find_symbol(symbol, shard, replace(options, text=None))
     return [enter(example, shard.sheets, matches) for example, matches in zip(symbol.examples, found, strict=True)]
 
@@ -54,8 +56,9 @@ def _match_share(
 ) -> tuple[list[Hits], list[Zone]]:
     asked = [*zip(spread(_load, sources), options, strict=True)]
     won: list[list[list[Array]]] = [[] for _ in asked]
-    for shard in shards:
-        entrants = [*spread(partial(_enter, shard=shard), asked)]
+    entered = iter(spread(_enter, product(shards, asked)))
+    for _ in shards:
+        entrants = [next(entered) for _ in asked]
         kept = iter(winners([*chain.from_iterable(entrants)]))
         for by_shard, some in zip(won, entrants, strict=True):
             by_shard.append([entrant.matches[next(kept)] for entrant in some])
@@ -74,30 +77,51 @@ def _legends(document: Document) -> list[Zone]:
     return [zone for zone in document.zones.values() if zone.leave_out and zone.picture is not None]
 
 
-def find_matches(snapshot: Snapshot, document: Document) -> Matches:
-    """Search for every symbol of a take-off."""
-    if not (examples := document.examples()):
-        return Matches({}, [])
-    sources = [
-        [as_searched(snapshot, document.source_of(snapshot, one)) for one in (example, *document.symbols[key].unlike)]
-        for key, example in examples
-    ]
-    narrowed = Options(near_misses=True, under=document.under, text=document.text)
-    symbols = [document.symbols[key] for key, _ in examples]
-    options = [replace(narrowed, lettering=symbol.lettering, colour=symbol.colour) for symbol in symbols]
-    snapshot.check(*options)
-    shares = snapshot.each(_match_share, sources, options, _legends(document), under=document.under)
-    parts: dict[str, list[Hits]] = {}
-    for number, (key, _) in enumerate(examples):
-        parts.setdefault(key, []).extend(results[number] for results, _ in shares)
-    hits = {key: merge_hits(some, snapshot) for key, some in parts.items()}
-    return Matches(hits, [zone for _, legends in shares for zone in legends])
+class Matching:
+    """A search for every symbol of a take-off, which goes a batch of pages at a time. Threads may share it."""
+
+    def __init__(self, snapshot: Snapshot, document: Document) -> None:
+        examples, symbols = document.examples(), document.symbols
+        sources = [
+            [as_searched(snapshot, document.source_of(snapshot, one)) for one in (example, *symbols[key].unlike)]
+            for key, example in examples
+        ]
+        narrowed = Options(near_misses=True, under=document.under, text=document.text)
+        self._keys = [key for key, _ in examples]
+        options = [
+            replace(narrowed, lettering=symbols[key].lettering, colour=symbols[key].colour) for key in self._keys
+        ]
+        snapshot.check(*options)
+        self._snapshot, self._asked, self._under = snapshot, (sources, options, _legends(document)), document.under
+        self._matches, self._batches = Matches({}, [], Progress(0, len(examples))), 0
+        self._advancing = threading.Lock()
+
+    def further(self) -> Matches:
+        """Search one more batch, if there is any, and return all that has been found."""
+        with self._advancing:
+            if not self._matches.progress.done:
+                shares, progress = self._snapshot.each_in_batch(
+                    self._batches, _match_share, *self._asked, under=self._under
+                )
+                parts = {key: [hits] for key, hits in self._matches.hits.items()}
+                for number, key in enumerate(self._keys):
+                    parts.setdefault(key, []).extend(results[number] for results, _ in shares)
+                hits = {key: merge_hits(some, self._snapshot) for key, some in parts.items()}
+                legends = [*self._matches.legends, *(zone for _, legends in shares for zone in legends)]
+                self._matches, self._batches = Matches(hits, legends, progress), self._batches + 1
+            return self._matches
+
+    def to_end(self) -> Matches:
+        """Return the matches on all pages."""
+        while not (matches := self.further()).progress.done:
+            pass
+        return matches
 
 
-def remembered_matches(snapshot: Snapshot, document: Document) -> Matches:
-    """Search only if the examples or their settings are new to the snapshot."""
+def remembered_matching(snapshot: Snapshot, document: Document) -> Matching:
+    """Begin a new search only if the examples or their settings are new to the snapshot."""
     symbols = [
         (key, one.examples, one.unlike, one.lettering, one.colour) for key, one in sorted(document.symbols.items())
     ]
     asked = repr((symbols, document.under, document.text, _legends(document)))
-    return snapshot.remember(asked, partial(find_matches, snapshot, document))
+    return snapshot.remember(asked, partial(Matching, snapshot, document))

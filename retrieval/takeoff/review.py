@@ -16,7 +16,7 @@ from retrieval.results.originals import ORIGINALS
 from retrieval.results.zones import Zone, in_zones
 from retrieval.snapshot import Snapshot
 from retrieval.takeoff.document import Document, KeptDecision, KeptSymbol
-from retrieval.takeoff.matches import Matches, remembered_matches
+from retrieval.takeoff.matches import Matches, remembered_matching
 
 
 @dataclass
@@ -189,4 +189,4 @@ def review_matches(snapshot: Snapshot, document: Document, matches: Matches) -> 
 
 def review_of(snapshot: Snapshot, document: Document) -> Review:
     """Return the result of a take-off that is being worked on, whose matches are kept in memory."""
-    return review_matches(snapshot, document, remembered_matches(snapshot, document))
+    return review_matches(snapshot, document, remembered_matching(snapshot, document).to_end())

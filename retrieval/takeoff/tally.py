@@ -1,7 +1,7 @@
 """A take-off's result as the page shows it, and what differs between two results."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,13 @@ from retrieval.results.exports.colours import colour
 from retrieval.results.hit_table import Hit
 from retrieval.results.originals import ORIGINALS, digest_of
 from retrieval.results.zones import Zone, zone_names
-from retrieval.snapshot import Snapshot
+from retrieval.snapshot import Progress, Snapshot
 from retrieval.takeoff.counting import SURE
 from retrieval.takeoff.document import Document, new_key
 from retrieval.takeoff.edits import changes_between
+from retrieval.takeoff.matches import remembered_matching
 from retrieval.takeoff.piles import make_piles
-from retrieval.takeoff.review import Review, review_of
+from retrieval.takeoff.review import Review, review_matches
 from retrieval.takeoff.store import Request, Store
 
 
@@ -66,9 +67,10 @@ class Tally:
     zones: dict[str, Zone]
     legends: list[Zone]
     digests: dict[str, str]
-    revised: dict[str, Difference]  #: by drawing, until someone has checked it
-    unplaced: list[str]
-    warnings: list[str]
+    progress: Progress  #: until it is done, the next three are empty
+    revised: dict[str, Difference] = field(default_factory=dict)  #: by drawing, until someone has checked it
+    unplaced: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
     sure: float = SURE
 
 
@@ -117,17 +119,18 @@ def piles_of(snapshot: Snapshot, review: Review) -> list[list[str]]:
     return piles
 
 
-def tally_of(snapshot: Snapshot, store: Store, takeoff: str) -> Tally:
-    """Count a stored take-off, and compare each revised drawing with what was last counted on it."""
-    (revision, document), digests = store.document(takeoff), ORIGINALS[snapshot].digests
-    review, now = review_of(snapshot, document), dict[str, list[Counted]]()
+def _revisions(
+    store: Store, takeoff: str, document: Document, review: Review, digests: Mapping[str, str]
+) -> dict[str, Difference]:
+    """Follow moved drawings, and compare each revised one with what was last counted on it."""
+    now = dict[str, list[Counted]]()
     for place in counted_in(review):
         now.setdefault(place.drawing, []).append(place)
     if moves := [*changes_between(document.moved, review.moved, ("moved",))]:
         store.edit(takeoff, Request(id=new_key(), editor="node"), "Follow moved drawings", lambda: (moves, {}))
     covers = Options(under=document.under).covers
     before = store.counted_before(takeoff, now, {name: digest for name, digest in digests.items() if covers(name)})
-    revised = {
+    return {
         drawing: difference(
             [Counted(key, drawing, page, (*box,)) for key, _, page, box in old if key in document.symbols],
             now.get(drawing, []),
@@ -135,7 +138,23 @@ def tally_of(snapshot: Snapshot, store: Store, takeoff: str) -> Tally:
         for drawing, old in before.items()
         if document.checked.get(drawing) != digests[drawing]
     }
-    items, colours = _items(document, review), {key: colour(number) for number, key in enumerate(review.hits)}
+
+
+def tally_of(snapshot: Snapshot, store: Store, takeoff: str, to_end: bool) -> Tally:
+    """Count a stored take-off: on all pages, or on one more batch of them than the last time."""
+    (revision, document), digests = store.document(takeoff), ORIGINALS[snapshot].digests
+    matching = remembered_matching(snapshot, document)
+    matches = matching.to_end() if to_end else matching.further()
+    review, done = review_matches(snapshot, document, matches), matches.progress.done
+    # An accepted hit on a page that is not searched yet would pass for a mark.
+    items = [
+        item
+        for item in _items(document, review)
+        if done or not item.mark or document.decisions[item.decision].origin == "hand"
+    ]
+    colours = {key: colour(number) for number, key in enumerate(review.hits)}
     zones = {key: replace(zone, picture=None) for key, zone in review.zones.items()}
+    revised = _revisions(store, takeoff, document, review, digests) if done else {}
     shown = {drawing: digests[drawing] for drawing in (*revised, *(item.drawing for item in items))}
-    return Tally(revision, items, colours, zones, review.legends, shown, revised, review.unplaced, review.warnings)
+    tally = Tally(revision, items, colours, zones, review.legends, shown, matches.progress, revised)
+    return replace(tally, unplaced=review.unplaced, warnings=review.warnings) if done else tally

@@ -43,6 +43,7 @@ function revisionNotice({ takeoff, review }, drawing) {
 export function noticesOf(workspace) {
   const { takeoff, review, outcome } = workspace;
   const { document, tally, failure } = takeoff;
+  const [searched, pages] = tally.progress;
   const clear = (label, paths) => () =>
     takeoff.edit(
       label,
@@ -66,6 +67,7 @@ export function noticesOf(workspace) {
       `The count failed${tally.revision ? ", and this is the last one" : ""}: ${failure.message}`,
       { "Try again": () => takeoff.countAgain() },
     ],
+    searched < pages && [`The count is not complete: ${searched} of ${counted(pages, "page")} are searched.`],
     filters.length && [
       `Only hits ${filters.join(" and ")} are counted.`,
       { "Count all": clear("Clear the filters", [["text"], ["under"]]) },

@@ -1,6 +1,8 @@
 // Load every view, then show the one that the URL names.
 
 import { start } from "./frame.js";
-import "./views.js";
+import "./naming-view.js";
+import "./shapes-view.js";
+import "./takeoff-view.js";
 
 start();

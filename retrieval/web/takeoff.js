@@ -14,6 +14,7 @@ const NO_TALLY = {
   zones: {},
   legends: [],
   digests: {},
+  progress: [0, 0],
   revised: {},
   unplaced: [],
   warnings: [],
@@ -114,16 +115,17 @@ export class Takeoff {
     while (unsaved.has(this)) await new Promise((resolve) => setTimeout(resolve, 50));
   }
 
-  /** Count again if the count is of an older revision or commit. A failure keeps the last count. */
+  /** Count again if the count is of an older revision or commit, or not of all pages. A failure keeps the last. */
   async count() {
     const wanted = `${this.state.revision} ${node.info.commit} ${node.info.created}`;
     if (this.isCounting || this.counted === wanted || !this.state.revision) return;
     [this.isCounting, this.counted] = [true, wanted];
     try {
       const before = new Map(this.items.map((item) => [item.id, item]));
-      this.tally = await busy("Counting…", () => this.ask("/count", {}));
+      this.tally = await busy("Counting…", () => this.ask("/count?to_end=false", {}));
       const items = this.tally.items.map((item) => Object.assign(before.get(item.id) ?? {}, item));
       Object.assign(this, { items: items.sort((one, other) => other.score - one.score), failure: null });
+      if (this.tally.progress[0] < this.tally.progress[1]) this.counted = null;
     } catch (error) {
       this.failure = error;
     }

@@ -113,7 +113,19 @@ def hatching(rng: Generator, site: Site) -> list[Mark]:
         start = site.extent(turn * 1j) % step if rng.random() < 0.5 else rng.uniform(0, step)
         rows = start + step * np.arange(-int(side / step), int(side / step) * (rng.random() < 0.8) + 1)
         lines += [site.placed(turn * complex(-side, y), turn * complex(side, y)) for y in rows]
-    return [Mark(lines, site.pen * rng.uniform(0.35, 0.8 if darkness < 1 else 0.55), darkness, layer=UNDERLAY)]
+    boldest = 0.8 if darkness < 1 else 1.0 if step > 0.5 * site.size else 0.55
+    return [Mark(lines, site.pen * rng.uniform(0.35, boldest), darkness, layer=UNDERLAY)]
+
+
+def tiling(rng: Generator, site: Site) -> list[Mark]:
+    """A grid of hairlines, so close that it looks grey. It keeps to the page, however the symbol is turned."""
+    step, side = max(3.0, site.pen * rng.uniform(1.8, 4.5)), 0.9 * site.reach
+    rows = np.arange(-side, side * rng.choice([1, 1, 1, rng.uniform(-0.2, 0.3)]), step)
+    turn = np.exp(2j * np.pi * rng.random()) if rng.random() < 0.3 else 1
+    lines = [np.array([complex(-side, y), complex(side, y)]) for y in rows]
+    lines += [np.array([complex(x, -side), complex(x, rows[-1])]) for x in np.arange(-side, side, step)]
+    darkness = rng.uniform(0.3, 0.75) * min(1, step / 4)
+    return [Mark([site.centre + turn * line for line in lines], 0.45 * site.pen, darkness, layer=UNDERLAY)] * site.greys
 
 
 def ceiling(rng: Generator, site: Site) -> list[Mark]:
@@ -202,7 +214,8 @@ NEAR_SYMBOLS: list[tuple[Callable[[Generator, Site], list[Mark]], float]] = [
     (crossing, 0.05),
     (leader, 0.17),
     (hatching, 0.13),
-    (ceiling, 0.04),
+    (tiling, 0.07),
+    (ceiling, 0.05),
     (jambs, 0.05),
     (tint, 0.1),
     (furniture, 0.2),

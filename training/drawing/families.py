@@ -15,6 +15,8 @@ from training.drawing.outlines import CLOSED, KINDS, OUTLINES, box, scaled
 _SIDE, _SPAN = 72, 64
 #: The share of families that are a bare word.
 WORDS = 0.09
+#: The pens of a symbol's marks, over that of its outline.
+MARKS_PENS = (1, 1, 1, 1, 0.55, 0.3)
 
 
 class Model(NamedTuple):
@@ -69,10 +71,15 @@ def _small_shape(rng: Generator) -> Design:
     return shapes[rng.integers(len(shapes))]
 
 
+def _arrow(rng: Generator, start: complex, end: complex, size: float) -> Design:
+    head, turn = [polygon(-1.3 - 0.6j, 1, -1.3 + 0.6j, filled=True)], np.exp(1j * np.angle(end - start))
+    return [line(start, end), *scaled(head, 0.6 * size * turn, start + rng.uniform(0.3, 0.8) * (end - start))]
+
+
 def random_mark(rng: Generator, strokes: Design) -> Design:
     """Return something that a draughtsman might add to a symbol."""
     points, way, size = points_of(strokes), 1j ** int(rng.integers(4)), rng.uniform(0.16, 0.42)
-    edge, kind = farthest(points, way), rng.integers(13)
+    edge, kind = farthest(points, way), rng.integers(14)
     if kind < 2:  # in the middle
         return scaled(_small_shape(rng), way * size * 1.2, rng.choice([0, 0, 0.4]) * way)
     if kind == 2:  # one or several lines across
@@ -83,9 +90,7 @@ def random_mark(rng: Generator, strokes: Design) -> Design:
         return [line(points[np.argmax((points / k).real)], points[np.argmin((points / k).real)]) for k in slants]
     if kind == 4:  # a chord, perhaps with an arrowhead
         start, end = rng.choice(points, 2)
-        head = [polygon(-1.3 - 0.6j, 1, -1.3 + 0.6j, filled=True)] if rng.random() < 0.6 else []
-        turn = np.exp(1j * np.angle(end - start))
-        return [line(start, end), *scaled(head, 0.6 * size * turn, start + rng.uniform(0.3, 0.8) * (end - start))]
+        return _arrow(rng, start, end, size)[: 1 + (rng.random() < 0.6)]
     if kind == 5:  # a hook on the end of a stroke
         end = strokes[rng.integers(len(strokes))].points[-rng.integers(2)]
         return [line(end, end + way * size * 1.3 * rng.choice([1, 0.8 + 0.6j]))]
@@ -105,6 +110,9 @@ def random_mark(rng: Generator, strokes: Design) -> Design:
         low, high = [(0, 9), (-0.3, 0.3)][rng.integers(2)]
         turned = points_of(strokes[:1]) / way
         return [polygon(*(turned.real.clip(low, high) + 1j * turned.imag) * way, filled=True)]
+    if kind == 12:  # one side again, a little outside
+        across = np.linspace(-0.9, 0.9, 9) * np.abs((points / way).imag).max()
+        return [line(*np.array([farthest(points, way, y) for y in across]) + way * rng.uniform(0.15, 0.3))]
     return scaled(_small_shape(rng), way * 0.7 * size, rng.choice(points) * rng.uniform(0.3, 1))
 
 
@@ -153,6 +161,9 @@ def _twin(rng: Generator, model: Model, kind: str, seed: int, h: float, n: int) 
     pieces, change = model.pieces, rng.integers(16)
     if rng.random() < 0.06:
         return _with_bubbles(rng, model)
+    if len(pieces) > 1 and len(pieces[-1]) > 1 and rng.random() < 0.4:  # its last mark is the other way round
+        middle = points_of(pieces[-1][:1]).mean()
+        return model._replace(pieces=[*pieces[:-1], scaled(pieces[-1], -1, 2 * middle)])
     if change < 6:
         return model._replace(pieces=[*pieces, random_mark(rng, pieces[0])])
     if change < 8:
@@ -165,7 +176,7 @@ def _twin(rng: Generator, model: Model, kind: str, seed: int, h: float, n: int) 
     if change == 10:
         return model._replace(pieces=[OUTLINES[kind](np.random.default_rng(seed), h, n + 1), *pieces[1:]])
     if change == 11:
-        squeeze = rng.uniform(1.45, 2.0) ** rng.choice([-1, 1])
+        squeeze = rng.uniform(1.3, 1.9) ** rng.choice([-1, 1])
         stretched = [scaled(piece, 1, squeeze=squeeze) for piece in pieces]
         return model._replace(dashed=True) if rng.random() < 0.3 else model._replace(pieces=stretched, room=0.0)
     k = rng.integers(len(pieces)) if change == 12 else len(pieces) - 1
@@ -209,6 +220,16 @@ def _ports(rng: Generator) -> list[tuple[complex, float]]:
     return choices[rng.choice(np.repeat(range(len(choices)), [3, 6, 2, 1, 1, 1]))]
 
 
+def _with_room(model: Model) -> Model:
+    """Take the lettering out of a symbol that has a fill or a mark in its place. A line right across may stay."""
+    for stroke in [stroke for piece in model.pieces[1:] for stroke in piece] if model.room else ():
+        points = points_of([stroke])
+        is_line = len(stroke.points) == 2 and np.ptp(points.real) > 1.5 and np.ptp(points.imag) < 0.1
+        if not is_line and ((np.abs(points.real) < 0.7) & (np.abs(points.imag) < 0.7 * model.room)).any():
+            return model._replace(room=0.0)
+    return model._replace(room=0.0) if any(stroke.filled for stroke in model.pieces[0]) else model
+
+
 def _family(rng: Generator, font: Font, detail: float, twins: int) -> list[Model]:
     if rng.random() < WORDS:
         word = random_word(rng, int(rng.integers(1, 5)))
@@ -221,20 +242,22 @@ def _family(rng: Generator, font: Font, detail: float, twins: int) -> list[Model
     lettered = kind in CLOSED and detail > 0.2 and rng.random() < 0.6
     for _ in range(rng.binomial(4, (0.06 if lettered else 0.3) * detail + 0.04)):
         pieces.append(random_mark(rng, pieces[0]))
+    if not lettered and rng.random() < 0.15 * detail:
+        pieces.append(_arrow(rng, *rng.choice(points_of(pieces[0]), 2) * 0.8, rng.uniform(0.2, 0.35)))
     if rng.random() < 0.12 and not lettered:
         pieces = _toggle_fill(rng, pieces)
     if rng.random() < 0.08 * detail:
         pieces.append(_enclosure(rng, pieces[0]))
     room = float(np.ptp(points_of(pieces[0]).imag)) / 2 if lettered else 0.0
-    base = Model(pieces, [] if kind in ("fixture", "door") else _ports(rng), room, marks_pen=rng.choice([1, 1, 1, 0.5]))
+    base = Model(pieces, [] if kind in ("fixture", "door") else _ports(rng), room, marks_pen=rng.choice(MARKS_PENS))
     base = base._replace(built_in=not base.ports and rng.random() < (0.9 if kind == "door" else 0.3))
     base = _with_bubbles(rng, base) if rng.random() < 0.12 * detail else base
-    return [base, *(_twin(rng, base, kind, seed, h, n) for _ in range(twins))]
+    return [_with_room(model) for model in (base, *(_twin(rng, base, kind, seed, h, n) for _ in range(twins)))]
 
 
 def random_models(rng: Generator, font: Font, size: float, pen: float, count: int) -> list[Model]:
     """Return symbols in a few families. At this size and pen, in pixels, any two can be told apart."""
-    detail, least = float(np.clip((size / pen - 7) / 22, 0, 1)), max(0.055, (1.0 + 0.8 * pen) / size)
+    detail, least = float(np.clip((size / pen - 7) / 22, 0, 1)), max(0.04, (1.0 + 0.8 * pen) / size)
     models: list[Model] = []
     pictures: list[tuple[Array, Array]] = []
     while len(models) < count:

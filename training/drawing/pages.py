@@ -14,9 +14,11 @@ from training.drawing.lettering import Font, lines_of, random_font, random_word
 from training.drawing.scene import MASK, Mark, dashes, paint, reproduce, text_mark
 
 #: Pixels along a symbol.
-SIZES = (13.0, 150.0)
+SIZES = (12.0, 190.0)
 #: Sites along a page, and the share of them that hold a symbol.
 SITES, OCCUPIED = 6, 0.75
+#: The share of straight pipes that have a flange next to the symbol.
+FLANGED = 0.04
 
 
 class Style(NamedTuple):
@@ -47,6 +49,7 @@ class Instance(NamedTuple):
     text_turn: complex
     points: Array  #: along the body
     tremor: float
+    finish: tuple[int, bool, str]  #: what its points do not show well: its fills, whether dashed, and its word
 
     @property
     def box(self) -> Array:
@@ -93,6 +96,7 @@ def random_style(rng: Generator, size: float, pen: float, font: Font) -> Style:
         rng.random() < 0.45,
         np.array([chance for _, chance in NEAR_SYMBOLS])
         * rng.choice([0, 0.4, 1, 2], len(NEAR_SYMBOLS))
+        * rng.choice([0.25, 0.6, 1, 1])
         * min(1, size / pen / 30),
     )
 
@@ -104,7 +108,7 @@ def _lettering(rng: Generator, model: Model, style: Style, size: float) -> tuple
         rng = np.random.default_rng(int(model.room * 1e9) + int(style.size * 1e6))
     rows = int(rng.integers(1, 2 + (room > 26) + (room > 60 and rng.random() < 0.3)))
     height = max(5.5, room * rng.uniform(0.3, 0.68) / rows**0.8)
-    longest = max(1, min(12, int(size * rng.uniform(0.65, 1.05) / height / style.font.width)))
+    longest = max(1, min(12, int(size * rng.uniform(0.65, 1.25) / height / style.font.width)))
     words = [random_word(rng, int(rng.integers(max(1, longest // 2), longest + 1))) for _ in range(rows)]
     if style.few_texts and own.random() < 0.45:
         words[-1] = other_word(own, words[-1])
@@ -118,10 +122,14 @@ def _lettering(rng: Generator, model: Model, style: Style, size: float) -> tuple
 
 def _wire(rng: Generator, style: Style, root: complex, way: complex, reach: float, darkness: float) -> list[Mark]:
     """Return a wire or a pipe from a port. After a short way it may turn or join another."""
-    pen = style.pen * (rng.uniform(1.8, 3.2) if rng.random() < 0.22 else rng.uniform(0.75, 1.2))
-    pen, root = min(pen, max(style.pen, style.size / 5)), root + way * pen * rng.uniform(0, 0.5)
+    pen = style.pen * (rng.uniform(1.8, 4.5) if rng.random() < 0.22 else rng.uniform(0.75, 1.2))
+    pen, root = min(pen, max(style.pen, style.size / 4)), root + way * pen * rng.uniform(0.1, 0.5)
     if rng.random() < 0.7:
-        return [Mark([np.array([root, root + way * reach])], pen, darkness)]
+        flange = root + way * (
+            2 * style.pen + style.size * rng.uniform(0, 0.15) + 1j * style.size * np.array([-1, 1]) / 4
+        )
+        straight = Mark([np.array([root, root + way * reach])], pen, darkness)
+        return [straight, Mark([flange], style.pen, darkness)][: 1 + (rng.random() < FLANGED)]
     bend = root + way * style.size * rng.uniform(0.25, 0.9)
     across = bend + 1j * way * reach * np.array([[0, 1], [0, -1], [-1, 1]][rng.integers(3)])
     dot = [Mark([arc(bend, 2 * style.pen).points], 0, darkness, True)] if rng.random() < 0.3 else []
@@ -146,9 +154,13 @@ def _draw(
         return np.asarray((points.real + 1j * flip * squeeze * points.imag) * zoom)
 
     darkness = rng.uniform(0.4, 0.9) if style.greys and style.reproduction != "halftone" and rng.random() < 0.3 else 1.0
-    pen, body = style.pen * np.exp(rng.normal(0, 0.12)), []
+    pen, body = style.pen * np.exp(rng.normal(0, 0.12 + 6 * style.tremor)), []
     for index, stroke in enumerate(model.strokes):
-        weight = 1.0 if index < len(model.pieces[0]) else max(model.marks_pen, 0.7 / pen)
+        weight = (
+            1.0
+            if index < len(model.pieces[0])
+            else max(model.marks_pen, (0.5 if style.reproduction == "plot" else 0.8) / pen)
+        )
         points = centre + turn * posed(stroke.points + complex(*rng.normal(0, style.tremor, 2)))
         lines = dashes(points, max(3 * pen, size / 9)) if model.dashed and not stroke.filled else [points]
         body.append(Mark(lines, weight * pen * np.exp(rng.normal(0, 7 * style.tremor)), darkness, stroke.filled))
@@ -171,11 +183,12 @@ def _draw(
         text, lines = _lettering(rng, model, style, 2 * zoom)
         sample = text_mark("", style.font, 0, max(np.ptp(points.imag) for points in lines), pen, darkness)
         lettering = [sample._replace(lines=[centre + text_turn * points for points in lines])]
-    points = along([points for mark in body for points in mark.lines], size / 24)
+    points = along([points for mark in body for points in mark.lines], size / 32)
     if rng.random() < 0.5:
         hull = cv2.convexHull(points.view(float).reshape(-1, 2).astype(np.float32))[:, 0] @ [1, 1j]
         others.append(Mark([hull], 0, 0.0, True, MASK))
-    return Instance(number, body, wires, lettering, text, text_turn, points, style.tremor), others, posed(local)
+    finish = sum(stroke.filled for stroke in model.strokes), model.dashed, model.word
+    return Instance(number, body, wires, lettering, text, text_turn, points, style.tremor, finish), others, posed(local)
 
 
 def _oversampling(style: Style) -> int:
@@ -185,7 +198,7 @@ def _oversampling(style: Style) -> int:
 def draw_sheet(rng: Generator, models: list[Model], style: Style) -> Sheet:
     """Draw symbols at the sites of a grid, some with neighbours against them, and other things between."""
     pitch = style.size * rng.uniform(2.1, 3.0) * (1 + style.resize) + 1.5 * style.letter
-    sites = SITES - (style.size > 80)
+    sites = SITES - (style.size > 80) - (style.size > 140)
     marks, instances, skew = [], [], np.exp(1j * rng.normal(0, 0.015) * (style.reproduction != "plot"))
     for column, row in np.ndindex(sites, sites):
         centre = pitch * complex(column + 0.7, row + 0.7) + complex(*rng.uniform(-2, 2, 2))

@@ -2,24 +2,31 @@
 
 import asyncio
 import inspect
-import pkgutil
 from collections.abc import Callable
 from concurrent.futures import Executor
-from importlib import import_module
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request, Response
-from pydantic import ValidationError
-from pydantic.json_schema import models_json_schema
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, ValidationError
 
 from indexer.errors import UsageError
+from retrieval.catalogue.archive import page_picture, recurring_symbols
 from retrieval.query.supervision import Supervision
+from retrieval.recognition.operations import model_files, recognize, similar
+from retrieval.results.exports.files import export
 from retrieval.results.hit_schema import Origin, to_stream
 from retrieval.results.hits import Hits
-from retrieval.service import server, wire
+from retrieval.results.picture import contact_sheet, crop_hits
+from retrieval.service import wire
+from retrieval.service.operations import info, search, search_batch
+from retrieval.service.server.browsing import list_pages, page_facts, preview, thresholds
 from retrieval.service.server.following import Follower
 from retrieval.service.server.guard import refusal
+from retrieval.service.server.shapes import shape_families
 from retrieval.snapshot import Snapshot
+from retrieval.takeoff.counting import count, drawing_digests
+from retrieval.takeoff.legend import split_legend
+from retrieval.takeoff.teaching import learn
 
 Operation = Callable[..., Any]
 
@@ -28,11 +35,20 @@ UPLOAD_SECONDS = 600
 #: Seconds that an operation may take: unless its request says otherwise, and at most.
 USUAL_SECONDS, MOST_SECONDS = 600.0, 3600.0
 
+OPERATIONS: list[Operation] = [
+    *(search, search_batch, export, crop_hits, contact_sheet),
+    *(info, list_pages, page_facts, thresholds, preview),
+    *(count, split_legend, drawing_digests, learn),
+    *(model_files, recognize, similar),
+    *(recurring_symbols, page_picture, shape_families),
+]
 
-def find_operations() -> list[Operation]:
-    """Return the OPERATIONS of every module of this package."""
-    modules = [import_module(f"{server.__name__}.{each.name}") for each in pkgutil.iter_modules(server.__path__)]
-    return [operation for module in modules for operation in getattr(module, "OPERATIONS", ())]
+
+class Failure(BaseModel):
+    """The name of an error's class, and what to do."""
+
+    error: str
+    message: str
 
 
 def _perform(operation: Operation, snapshot: Snapshot, body: bytes, arrow: bool) -> Response:
@@ -81,29 +97,23 @@ def _endpoint(operation: Operation, follower: Follower, threads: Executor) -> Ca
     return endpoint
 
 
-def add_operations(app: FastAPI, follower: Follower, threads: Executor) -> None:
-    """Serve every operation, and describe it in the OpenAPI document. Bodies are read in the threads, not the loop."""
-    operations, describe_routes = find_operations(), app.openapi
-    for operation in operations:
-        endpoint, name = _endpoint(operation, follower, threads), operation.__name__
-        app.post(f"/api/{name}", name=name, operation_id=name, description=inspect.getdoc(operation))(endpoint)
+def _request_body(operation: Operation) -> dict[str, Any]:
+    """Describe the body, which FastAPI does not see: it may be large, so it is read in a thread and not in the loop."""
+    here = f"#/paths/~1api~1{operation.__name__}/post/requestBody/content/application~1json/schema"
+    schema = wire.arguments_model(operation).model_json_schema(ref_template=here + "/$defs/{model}")
+    return {"requestBody": {"content": {wire.JSON: {"schema": schema}}}}
 
-    def describe() -> dict[str, Any]:
-        document = describe_routes()
-        models = {each.__name__: (wire.arguments_model(each), wire.result_model(each)) for each in operations}
-        references, definitions = models_json_schema(
-            [(model, "validation") for pair in models.values() for model in pair],
-            ref_template="#/components/schemas/{model}",
-        )
-        document["components"]["schemas"].update(definitions["$defs"])
-        for name, pair in models.items():
-            asked, answered = ({wire.JSON: {"schema": references[model, "validation"]}} for model in pair)
-            route = document["paths"][f"/api/{name}"]["post"]
-            route["requestBody"] = {"content": asked}
-            route["responses"] = {
-                "200": {"description": "The result.", "content": answered},
-                "default": {"description": 'A failure: {"error": the name of its class, "message": what to do}.'},
-            }
-        return document
 
-    app.openapi = describe  # type: ignore[method-assign]
+def operation_routes(follower: Follower, threads: Executor) -> APIRouter:
+    """Return the routes under /api."""
+    router = APIRouter(prefix="/api", responses={"default": {"model": Failure}})
+    for operation in OPERATIONS:
+        router.post(
+            f"/{operation.__name__}",
+            name=operation.__name__,
+            operation_id=operation.__name__,
+            description=inspect.getdoc(operation),
+            response_model=wire.result_model(operation),
+            openapi_extra=_request_body(operation),
+        )(_endpoint(operation, follower, threads))
+    return router

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from indexer.errors import ClusterError, StoreError, SymspotError
 from retrieval.service.errors import StaleError
-from retrieval.service.server.api import add_operations
+from retrieval.service.server.api import operation_routes
 from retrieval.service.server.following import Follower
 from retrieval.service.server.guard import Guard, refusal
 from retrieval.service.server.metrics import Meter, make_registry
@@ -55,7 +55,7 @@ def make_app(follower: Follower, threads: Executor, token: str | None, store: St
         """Give the metrics in Prometheus's format."""
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
-    add_operations(app, follower, threads)
+    app.include_router(operation_routes(follower, threads))
     app.include_router(takeoff_routes(follower, store))
     add_page(app, follower)
     return app

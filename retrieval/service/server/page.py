@@ -61,10 +61,5 @@ def add_page(app: FastAPI, follower: Follower) -> None:
     def page() -> Response:
         return FileResponse(WEB / "index.html")
 
-    @app.get("/web/views.js", include_in_schema=False)
-    def views() -> Response:
-        imports = "".join(f'import "./{path.name}";\n' for path in sorted(WEB.glob("*-view.js")))
-        return Response(imports, media_type="text/javascript")
-
     app.mount("/web", StaticFiles(directory=WEB))
     app.mount("/leaflet", StaticFiles(directory=leaflet.BASE_DIR))

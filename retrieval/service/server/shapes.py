@@ -1,8 +1,7 @@
-"""The operations behind the page's catalogue."""
+"""The operation behind the page's catalogue of dropped files."""
 
 from typing import Any
 
-from retrieval.catalogue.archive import page_picture, recurring_symbols
 from retrieval.catalogue.folder import catalogue_files
 from retrieval.query.supervision import apart
 from retrieval.snapshot import Snapshot
@@ -16,6 +15,3 @@ def _view(files: list[tuple[str, bytes]], linkage: str) -> dict[str, Any]:
 def shape_families(snapshot: Snapshot, files: list[Upload], linkage: str = "average") -> dict[str, Any]:
     """Catalogue the closed shapes of some SVG, DXF and PDF files, for the viewer."""
     return apart(_view, [(file.name, file.content) for file in files], linkage)
-
-
-OPERATIONS = [recurring_symbols, page_picture, shape_families]

@@ -15,8 +15,8 @@ from retrieval.results.exports.files import Form, export_files
 from retrieval.service import wire
 from retrieval.service.errors import NodeError
 from retrieval.service.server.api import USUAL_SECONDS
+from retrieval.service.server.browsing import preview
 from retrieval.service.server.following import Follower
-from retrieval.service.server.searching import preview
 from retrieval.snapshot import Snapshot
 from retrieval.symbol import is_saved_symbol
 from retrieval.takeoff import additions, tally
@@ -179,11 +179,11 @@ def _reading_routes(router: APIRouter, follower: Follower, store: Store) -> None
         return Version(store.revision(takeoff), manifest.commit, manifest.created)
 
     @router.post("/{takeoff}/count")
-    def count_takeoff(takeoff: Id, response: Response) -> tally.Tally:
-        """Count a take-off on the newest commit."""
+    def count_takeoff(takeoff: Id, response: Response, to_end: bool = True) -> tally.Tally:
+        """Count a take-off on the newest commit. Without `to_end`, each request searches one more batch of pages."""
         snapshot = follower.snapshot()
         response.headers[wire.COMMIT_HEADER] = str(snapshot.commit)
-        return tally.tally_of(snapshot, store, takeoff)
+        return tally.tally_of(snapshot, store, takeoff, to_end)
 
     @router.post("/{takeoff}/piles")
     def pile_takeoff(takeoff: Id) -> list[list[str]]:

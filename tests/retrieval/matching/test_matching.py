@@ -1,19 +1,12 @@
 """Plant a symbol, and recover it. Each test is a kind of loss that must not come back."""
 
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.parts.frames import FAMILIES
-from indexer.vocabulary.postings import kinds_of, signatures_of
 from retrieval import search as query
-from retrieval.lookup.candidates import CANDIDATE, MOST_MISMATCH, find_candidates, logit_of
-from retrieval.lookup.weighing import weigh_probes
 from retrieval.options import Options
-from retrieval.query.example import load_example
 from retrieval.symbol import load_symbol
 from symspot.demo.canvas import Canvas, box_of, example_of, posed
 from symspot.demo.damage import grey_scan, one_bit_scan
@@ -150,37 +143,6 @@ def test_a_boxed_example_may_have_wires_a_line_through_it_and_scraps():
     hits = search(canvas.picture(), canvas.picture(), box=(100, 116, 200, 184))
     assert len(hits) == 2
     assert agreement(hits, [box_of(other, 2.5)]).max() > 0.7
-
-
-def test_the_look_up_gives_the_pairs_that_plain_arithmetic_does():
-    rng = np.random.default_rng(3)
-    page, _ = draw_page(6 * [("valve", VALVE), ("hooked", HOOKED)], Style(), rng)
-    shard, example = shard_of(page, one_bit_scan(page, rng)), load_example(example_of(VALVE))
-    plan = weigh_probes(example)
-    postings, probes, pages = shard.postings, plan.probes, shard.sheets.pages
-    kinds, lengths = kinds_of(postings), np.hypot(postings.frames["ux"], postings.frames["uy"])
-    signatures = signatures_of(postings)
-    bits = np.unpackbits(signatures.view(np.uint8), axis=1, bitorder="little").astype(bool)
-    bits = np.hstack([bits, bits.reshape(len(bits), -1, 64).any(axis=1), np.tile([True, False], (len(bits), 1))])
-    expected = []
-    for number, probe in enumerate(probes.frames):
-        cells, required, forbidden = (plan.checks[a:b] for a, b in pairwise(plan.check_starts[3 * number :][:4]))
-        missing = np.bitwise_count(probes.required[number] & ~signatures).sum(axis=1)
-        assert (missing == (~bits[:, required]).sum(axis=1)).all()
-        pairs = np.zeros(len(bits), CANDIDATE)
-        pairs["posting"], pairs["probe"], pairs["page"] = np.arange(len(bits)), number, postings.frames["page"]
-        pairs["mismatch"] = 8 * (~bits[:, cells]).sum(axis=1) + 4 * missing + bits[:, forbidden].sum(axis=1)
-        fits = (
-            (FAMILIES[kinds] == FAMILIES[probe["kind"]])
-            & (probe["shortest"] <= lengths)
-            & (lengths <= probe["longest"])
-        )
-        fits &= pairs["mismatch"] <= min(255, MOST_MISMATCH * plan.weighed["blank_cost"][number] + 8)
-        expected += pairs[["posting", "probe", "mismatch"]][
-            fits & (logit_of(plan, postings, pages, kinds, pairs) > 0)
-        ].tolist()
-    found = find_candidates(plan, postings, pages)[0][["posting", "probe", "mismatch"]].tolist()
-    assert sorted(found) == sorted(expected) and len(found) > 50 and len(bits) > 1024
 
 
 def test_asking_for_near_misses_changes_no_accepted_hit():

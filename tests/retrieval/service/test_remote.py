@@ -1,9 +1,12 @@
 import base64
 import http.client
 import io
+import json
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 
 import httpx
 import numpy as np
@@ -13,7 +16,7 @@ from PIL import Image
 import symspot
 from retrieval.service import remote as remote_module
 from retrieval.service import wire
-from retrieval.service.server import guard, searching
+from retrieval.service.server import api, guard
 from symspot import NodeError, Region, connect
 from tests.serving import node_of
 
@@ -106,8 +109,11 @@ def test_any_program_can_use_the_described_json(demo, both, url):
         refused = httpx.post(f"{url}/api/search", json=body)
         assert (refused.status_code, refused.json()["error"]) == (400, "UsageError")
     document = httpx.get(f"{url}/openapi.json").json()
-    name = document["paths"]["/api/search"]["post"]["requestBody"]["content"][wire.JSON]["schema"]["$ref"]
-    assert document["components"]["schemas"][name.split("/")[-1]]["required"] == ["example"]
+    assert document["paths"]["/api/search"]["post"]["requestBody"]["content"][wire.JSON]["schema"]["required"] == [
+        "example"
+    ]
+    for reference in set(re.findall(r'"\$ref": "#/(.*?)"', json.dumps(document))):
+        assert reduce(lambda within, key: within[key.replace("~1", "/")], reference.split("/"), document) is not None
     assert httpx.get(f"{url}/healthz").json() == {"status": "ok", "commit": 1}
     assert 'symspot_requests_total{route="/api/search",status="400"}' in httpx.get(f"{url}/metrics").text
 
@@ -165,7 +171,7 @@ def test_a_busy_node_says_so_and_a_client_tries_again(demo, monkeypatch):
         entered.set()
         return released.wait(60)
 
-    monkeypatch.setattr(searching, "OPERATIONS", [*searching.OPERATIONS, linger])
+    monkeypatch.setattr(api, "OPERATIONS", [*api.OPERATIONS, linger])
     monkeypatch.setattr(guard, "MOST_REQUESTS", 1)
     with node_of(demo.index) as url, connect(url) as client, ThreadPoolExecutor() as threads:
         lingering = threads.submit(client.run, linger)

@@ -14,7 +14,7 @@ import symspot
 from benchmarks.saved_forms import saved
 from retrieval.query import example_files
 from retrieval.query.supervision import apart
-from retrieval.service.server import searching
+from retrieval.service.server import api
 from tests.services import dask_scheduler, dask_worker, wait_until
 from tests.serving import node_of
 
@@ -44,7 +44,7 @@ def long_decoding(snapshot) -> None:
 @pytest.fixture(scope="module")
 def url(demo):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(searching, "OPERATIONS", [*searching.OPERATIONS, long_search, long_decoding])
+        patch.setattr(api, "OPERATIONS", [*api.OPERATIONS, long_search, long_decoding])
         with node_of(demo.index) as url:
             yield url
 
@@ -68,7 +68,7 @@ def test_work_stops_on_a_cluster_too(demo, tmp_path, monkeypatch):
     def spread_nap(snapshot) -> None:
         snapshot.each(nap)
 
-    monkeypatch.setattr(searching, "OPERATIONS", [spread_nap])
+    monkeypatch.setattr(api, "OPERATIONS", [spread_nap])
     with dask_scheduler() as address, dask_worker(address), node_of(demo.index, cluster=address) as url:
         assert httpx.post(f"{url}/api/spread_nap?seconds=1", timeout=30).status_code == 408
         wait_until((tmp_path / "StoppedError").exists, 30)

@@ -1,14 +1,12 @@
-"""What a node offers for searching, browsing and exporting."""
+"""The operations with which the page browses an index."""
 
 from dataclasses import dataclass
 
 from retrieval.options import ACCEPTED, NEAR_MISS
 from retrieval.query.working import resized
-from retrieval.results.exports.files import export
 from retrieval.results.pages import PageFacts, Place
-from retrieval.results.picture import contact_sheet, crop_hits, draw_roles
+from retrieval.results.picture import draw_roles
 from retrieval.results.rendering import encode_png
-from retrieval.service.operations import info, search
 from retrieval.snapshot import Snapshot
 from retrieval.uploads import Region, Upload, picture_of
 
@@ -46,16 +44,3 @@ def preview(snapshot: Snapshot, example: Upload | Region, roles: bool = False) -
     page = picture_of(snapshot, example)
     picture = draw_roles(page) if roles else page.picture
     return encode_png(resized(picture, min(1.0, PREVIEW_SIDE / max(page.grey.shape))))
-
-
-OPERATIONS = [
-    search,
-    info,
-    export,
-    crop_hits,
-    contact_sheet,
-    list_pages,
-    page_facts,
-    thresholds,
-    preview,
-]

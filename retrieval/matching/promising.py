@@ -1,4 +1,4 @@
-"""Choose among the unlikely proposals. Most pages do not show the symbol, and one that does mostly keeps to a size."""
+"""What a search's first round says about where its second should look."""
 
 import numpy as np
 
@@ -26,12 +26,16 @@ def _near_any(points: Array, reaches: Array, others: Array) -> Array:
     return near
 
 
-def worth_trying(proposals: Array, matches: Array, verdicts: Array, size: float) -> Array:
-    """Return the PROPOSALs that have about the size of a promising MATCH on their page, and are not on a sure one."""
-    promising, sure = matches[verdicts > PROMISING], matches[verdicts > SURE]
-    proposals = proposals[np.isin(proposals["page"], promising["page"])]
-    own, known = (np.log(scales_of(some)) + _PAGE_APART * some["page"] for some in (proposals, promising))
-    known = np.sort(known)
-    proposals = proposals[np.searchsorted(known, own - LIKE_SIZE) < np.searchsorted(known, own + LIKE_SIZE)]
+def promising_sizes(matches: Array, verdicts: Array, size: float, pages: int) -> Array:
+    """Return (pages, 2): the range of the logarithm of the size round each page's promising MATCHes, if it has any."""
+    promising, sizes = matches[verdicts > PROMISING], np.tile([np.inf, -np.inf], (pages, 1))
+    np.minimum.at(sizes[:, 0], promising["page"], (own := np.log(size * scales_of(promising))) - LIKE_SIZE)
+    np.maximum.at(sizes[:, 1], promising["page"], own + LIKE_SIZE)
+    return sizes
+
+
+def unsettled(proposals: Array, matches: Array, verdicts: Array, size: float) -> Array:
+    """Return the PROPOSALs that are not on a sure MATCH."""
+    sure = matches[verdicts > SURE]
     places, taken = (some["x"] + _PAGE_APART * some["page"] + 1j * some["y"] for some in (proposals, sure))
     return proposals[~_near_any(places, SAME_PLACE * size * scales_of(proposals), np.sort(taken))]
