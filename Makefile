@@ -1,20 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 TOOLS := .tools
+WITH_TOOLS := PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH"
 
 .PHONY: demo test lint
 
 demo: .venv/product
 	$(BIN)/symspot demo
 
-test: .venv/development $(TOOLS)
-	PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH" $(BIN)/pytest -q -rs
+test: .venv/development $(TOOLS)/bin/biome
+	$(WITH_TOOLS) $(BIN)/pytest -q -rs
 
-lint: .venv/development
+lint: .venv/development $(TOOLS)/bin/biome
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(WITH_TOOLS) biome lint --error-on-warnings
 
 .venv/product: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -25,9 +27,10 @@ lint: .venv/development
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	touch $@
 
-# An S3 server, Compose to check deploy/, and the driver of Firefox.
+# An S3 server, Compose to check deploy/, the driver of Firefox, and the linter of the page's JavaScript.
 # Tests that lack a program are skipped, and say which.
-$(TOOLS):
+PROGRAMS := minio-server docker-compose geckodriver biome=2.4
+$(TOOLS)/bin/biome:
 	@if command -v micromamba >/dev/null; then \
-	    micromamba create --yes --quiet --prefix "$(CURDIR)/$@" --channel conda-forge minio-server docker-compose geckodriver; \
-	else echo "There is no micromamba to install minio, docker-compose and geckodriver with; using those on PATH, if any."; fi
+	    micromamba create --yes --quiet --prefix "$(CURDIR)/$(TOOLS)" --channel conda-forge $(PROGRAMS); \
+	else echo "There is no micromamba to install $(PROGRAMS) with; using those on PATH, if any."; fi

@@ -1,17 +1,18 @@
-"""Grow a labelled set into a labelled archive of any size, in which no two pages are alike.
+"""Make a large archive with examples, for `benchmarks.scale`.
 
-python -m benchmarks.archives SET FOLDER PAGES
+    python -m benchmarks.archives FOLDER PAGES SET              warped copies of a set's sheets
+    python -m benchmarks.archives FOLDER PAGES SET... --distinct      the sets' own sheets, and generated ones
 
-A page is the area of an A4 at 300 dpi. A sheet depends on its number alone, so a small archive is the start of a
-large one, and sheets that are in FOLDER already are kept.
+Warped copies are counted by area, in A4 pages at 300 dpi. Generated sheets have other symbols on every second one.
+Both archives also get two rare symbols, whose places are in `truth.json`, and two absent ones.
 """
 
+import argparse
 import io
 import math
 import shutil
-import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -20,12 +21,14 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from benchmarks.labelled import Box, drawings_of, read_truth, write_truth
+from benchmarks.labelled import Box, Truth, drawings_of, examples_of, write_truth
 from benchmarks.template_matching import read_grey
 from indexer.arrays import Array
 from symspot.demo.canvas import Canvas, box_of, example_of, posed
 from symspot.demo.damage import grey_scan, one_bit_scan
 from symspot.demo.symbols import make_symbol
+from training.drawing.pages import draw_set
+from training.workers import in_processes
 
 A4_PIXELS = 3508 * 2480
 #: A sheet is turned by up to these degrees and resized by up to this factor. This share is scanned, half to 1 bit.
@@ -36,6 +39,8 @@ ABSENT = {"absent_funnel": make_symbol("funnel", "knob"), "absent_diamond": make
 PLANTINGS, RARE_SHEETS = 5, 100
 #: Pixels: a planted symbol's least and greatest size, its pen, and the side of the square that it is drawn in.
 RARE_SIZES, RARE_PEN, PATCH = (50, 80), 2.5, 160
+#: Generated sheets come from the seeds after this one, unseen in training. One set in so many gives an example.
+FIRST_SEED, EXAMPLE_EVERY = 10**8, 16
 
 
 class Sheet(NamedTuple):
@@ -69,11 +74,6 @@ def plan_sheets(folder: Path, pages: float) -> Iterator[Sheet]:
         yield Sheet(number, source, size, warp, rng.choice([".jpg", ".tif"]) if rng.random() < SCANNED else ".png")
 
 
-def _moved(box: Box, warp: Array) -> Box:
-    corners = np.array([[x, y, 1] for x in box[::2] for y in box[1::2]]) @ warp.T
-    return [*corners.min(axis=0), *corners.max(axis=0)]
-
-
 def _plant(page: Array, name: str, rng: np.random.Generator) -> Box:
     """Draw a rare symbol on the blankest of some places, and return its box."""
     places = rng.integers(0, np.subtract(page.shape, PATCH), (50, 2))
@@ -96,40 +96,55 @@ def _encode(page: Array, suffix: str, rng: np.random.Generator) -> bytes:
     return file.getvalue()
 
 
-def _draw(sheet: Sheet, path: Path) -> list[tuple[str, Box, bool]]:
-    """Write a sheet unless it is there, and return the labels of what is planted on it."""
-    step = RARE_SHEETS // PLANTINGS
-    rare = [name for offset, name in enumerate(RARE) if sheet.number < RARE_SHEETS and sheet.number % step == offset]
-    if path.exists() and not rare:
-        return []
-    rng = np.random.default_rng([2, sheet.number])
+def _with_rare(page: Array, number: int) -> list[tuple[str, Box, bool]]:
+    """Plant the rare symbols that the sheet of a number is to have, and return their labels."""
+    step, rng = RARE_SHEETS // PLANTINGS, np.random.default_rng([2, number])
+    rare = [name for offset, name in enumerate(RARE) if number < RARE_SHEETS and number % step == offset]
+    return [(name, _plant(page, name, rng), False) for name in rare if min(page.shape) > PATCH]
+
+
+def _warped(folder: Path, sheet: Sheet) -> Truth:
     page = cv2.warpAffine(read_grey(sheet.source), sheet.warp, sheet.size, borderValue=255)
-    labels = [(name, _plant(page, name, rng), False) for name in rare]
-    if not path.exists():
-        draft = path.parent.with_name(f"{path.name}.draft")
-        draft.write_bytes(_encode(page, sheet.suffix, rng))
-        draft.rename(path)
+    labels, rng = _with_rare(page, sheet.number), np.random.default_rng([3, sheet.number])
+    (folder / "drawings" / sheet.name).write_bytes(_encode(page, sheet.suffix, rng))
+    return {sheet.name: labels}
+
+
+def _generated(folder: Path, number: int) -> Truth:
+    (sheets, examples), labels = draw_set(FIRST_SEED + number, 1), {}
+    for page, sheet in enumerate(sheets, 2 * number):
+        grey = np.pad(sheet.grey, ((0, 0), (0, 2 * PATCH * (page < RARE_SHEETS))), "maximum")
+        labels[f"{page:06}.png"] = _with_rare(grey, page)
+        cv2.imwrite(str(folder / "drawings" / f"{page:06}.png"), grey)
+    if examples and number % EXAMPLE_EVERY == 0:
+        cv2.imwrite(str(folder / "queries" / f"generated-{number}.png"), examples[0].grey)
     return labels
 
 
-def generate(source: Path, folder: Path, pages: float) -> list[Sheet]:
-    """Write a labelled set with the source's examples, and those of RARE and ABSENT."""
-    sheets, truth = list(plan_sheets(source, pages)), read_truth(source)
-    (folder / "drawings").mkdir(parents=True, exist_ok=True)
-    (folder / "queries").mkdir(exist_ok=True)
-    for path in (source / "queries").iterdir():
-        shutil.copyfile(path, folder / "queries" / path.name)
+def main() -> None:
+    """Write the archive."""
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("pages", type=int)
+    parser.add_argument("sets", type=Path, nargs="+")
+    parser.add_argument("--distinct", action="store_true")
+    arguments = parser.parse_args()
+    folder, given = arguments.folder, [(one, path) for one in arguments.sets for path in drawings_of(one)]
+    for name in ("drawings", "queries"):
+        (folder / name).mkdir(parents=True)
+    for source in arguments.sets:
+        for path in examples_of(source):
+            shutil.copyfile(path, folder / "queries" / f"{source.name}-{path.name}")
     for name, symbol in (RARE | ABSENT).items():
         cv2.imwrite(str(folder / "queries" / f"{name}.png"), example_of(symbol))
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        planted = list(pool.map(_draw, sheets, [folder / "drawings" / sheet.name for sheet in sheets]))
-    labels = {
-        sheet.name: [(name, _moved(box, sheet.warp), alike) for name, box, alike in truth[sheet.source.stem]] + extra
-        for sheet, extra in zip(sheets, planted, strict=True)
-    }
-    write_truth(folder, labels)
-    return sheets
+    if arguments.distinct:
+        for source, path in given:
+            shutil.copyfile(path, folder / "drawings" / f"{source.name}-{path.name}")
+        planted = in_processes(partial(_generated, folder), range(-((len(given) - arguments.pages) // 2)))
+    else:
+        planted = in_processes(partial(_warped, folder), plan_sheets(arguments.sets[0], arguments.pages))
+    write_truth(folder, {name: labels for some in planted for name, labels in some.items()})
 
 
 if __name__ == "__main__":
-    print(len(generate(Path(sys.argv[1]), Path(sys.argv[2]), float(sys.argv[3]))), "sheets")
+    main()

@@ -2,7 +2,7 @@
 
 python -m benchmarks.nights SET [NIGHTS]
 
-SET is a generated archive of at least 800 sheets. Each night some sheets are deleted at random and others added.
+SET is made by `benchmarks.archives`. Each night some sheets are deleted at random, and others added.
 """
 
 import sys

@@ -10,15 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.labelled import drawings_of, examples_of, read_truth
+from benchmarks.labelled import careless_examples, drawings_of, examples_of, read_truth
 from benchmarks.librecad import DAMAGES, distinct_models, posed
 from indexer.arrays import Array
 from retrieval.query.example_files import Named, content_of, read_picture
 from retrieval.recognition.entries import ModelEntry, make_entry
 from retrieval.recognition.library import Library, Naming
 
-#: An instance is cut out with this share of its longer side all round.
-MARGIN = 0.2
 #: Models in the library, those kept out of it, and the seed that draws them.
 MODELS, STRANGERS, SEED = 150, 50, 1
 
@@ -29,17 +27,11 @@ def entries_of(paths: Sequence[Path]) -> dict[str, ModelEntry]:
 
 
 def cut_outs(folder: Path, every: int = 1) -> Iterator[tuple[str, Array]]:
-    """Yield the class and the picture of each labelled instance."""
-    truth = read_truth(folder)
-    for drawing in drawings_of(folder)[::every]:
-        grey = read_picture(drawing).grey
-        for name, (x0, y0, x1, y1), alike in truth[drawing.stem]:
-            margin = MARGIN * max(x1 - x0, y1 - y0)
-            if not alike:
-                yield (
-                    name,
-                    grey[max(0, int(y0 - margin)) : int(y1 + margin), max(0, int(x0 - margin)) : int(x1 + margin)],
-                )
+    """Yield the class of each labelled instance, and its picture in a careless box."""
+    examples = careless_examples(
+        drawings_of(folder)[::every], read_truth(folder), sys.maxsize, np.random.default_rng(0)
+    )
+    return ((name, page.grey) for name, page in examples)
 
 
 def _report(title: str, known: Sequence[tuple[str, Naming]], strange: Sequence[Naming]) -> list[float]:

@@ -22,7 +22,7 @@ SCREENS = {
     "after_fit": (FEATURES.index(MEASURES[0]), 0.002),
     "after_measures": (FEATURES.index(MEASURES[-1]) + 1, 0.008),
 }
-SETS, STEPS, BATCH = 2000, 26_000, 128
+SETS, STEPS, BATCH = 2000, 22_000, 128
 #: The examples whose pairs give the ranges of the activations.
 CALIBRATING = 300
 #: The weight in the loss of the verdict on lettering, and of the marks of true differences.

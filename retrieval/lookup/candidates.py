@@ -148,7 +148,7 @@ def _look_up(plan: Plan, postings: Postings, wanted: Wanted, scratch: _Scratch) 
         block, kind = run.first // LANES, (run.representative >> BUCKET_SHIFT) // BANDS
         lanes = filled(False)
         for reader in range(plan.starts[listed], plan.starts[listed + 1]):
-            promise, probe = plan.promises[np.uint64(reader)], np.int64(plan.readers[np.uint64(reader)])
+            promise, probe = plan.promises[np.uint64(reader)], int(plan.readers[np.uint64(reader)])
             if promise <= wanted.least:
                 continue
             log_size = query.weighed[np.uint64(probe)].log_size

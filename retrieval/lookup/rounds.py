@@ -15,7 +15,7 @@ from retrieval.lookup.weighing import weigh_probes
 from retrieval.query.example import Example
 
 #: A candidate with no more than this logit is a long shot.
-LIKELY = 8.0
+LIKELY = 4.0
 #: A probe that fits many places of a page says little about each. So a candidate is tried first only if it is still
 #: likely after losing this times the logarithm of its rank among its probe's, in each so many pixels of the page.
 COMMON_PENALTY, RANKED_AREA = 5.0, 9e6
@@ -28,21 +28,22 @@ def plan_of(example: Example, shard: Shard) -> Plan:
 
 
 @kernel
-def _stand_out(candidates: Array, probes: int, pages: Array) -> Array:
-    chosen, ranks = np.empty(len(candidates), np.bool_), np.zeros(probes)
+def _ranks(candidates: Array, probes: int, pages: Array) -> Array:
+    """Return for each CANDIDATE how many better ones its probe has on its page, in each RANKED_AREA."""
+    ranks, seen = np.empty(len(candidates)), np.zeros(probes)
     for index, pair in enumerate(candidates):
         if index and pair.page != candidates[index - 1].page:
-            ranks[:] = 0
-        chosen[index] = pair.logit - COMMON_PENALTY * np.log1p(ranks[pair.probe]) > LIKELY
-        ranks[pair.probe] += min(1.0, RANKED_AREA / pages[pair.page].width / pages[pair.page].height)
-    return chosen
+            seen[:] = 0
+        ranks[index] = seen[pair.probe]
+        seen[pair.probe] += min(1.0, RANKED_AREA / pages[pair.page].width / pages[pair.page].height)
+    return ranks
 
 
 def likely_candidates(example: Example, shard: Shard, searched: Array) -> tuple[Array, Array]:
     """Return the likely CANDIDATEs of the pages in a mask: those of the first round, and the others."""
     pages = shard.sheets.pages
     found = find_candidates(plan_of(example, shard), shard.postings, pages, Wanted(any_size(searched), LIKELY))[0]
-    first = _stand_out(found, len(example.probes.frames), pages)
+    first = found["logit"] - COMMON_PENALTY * np.log1p(_ranks(found, len(example.probes.frames), pages)) > LIKELY
     return found[first], found[~first]
 
 

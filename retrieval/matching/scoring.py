@@ -34,10 +34,10 @@ MOST_COMPARED, MOST_SEEN, ONE_PLACE = 6, 2, 0.55
 #: Patches that are compared at once, which bounds the memory.
 BATCH = 256
 #: Labelled classes take in variants with a stroke more or less, so the last step would learn to accept any twin of the
-#: usual size. Its logit is therefore at most the first of these plus the second times the network's verdict.
-MOST_LOGIT = (2.0, 0.5)
-#: Past the first of these behind the usual verdict of its page, that ceiling sinks at the second.
-FAR_BEHIND = (4.0, 0.3)
+#: usual size. Its logit is therefore at most the network's verdict plus this: the network itself must agree.
+MOST_AHEAD = 1.0
+#: More is allowed on a worn page, and where much other ink crosses the symbol: a range of each, and what it adds.
+EXCUSES = {"wear": ((0.0, 0.4), (0.0, 16.0)), "extra_inside": ((0.25, 0.33), (0.0, 1.5))}
 
 
 class Poses(NamedTuple):
@@ -122,9 +122,8 @@ def in_context(example: Example, poses: Poses) -> Poses:
 def score_poses(example: Example, judged: Poses) -> Array:
     """Return judged poses as MATCHes with their scores."""
     poses = in_context(example, judged)
-    verdicts, behind = poses.verdicts, poses.features[:, FEATURES.index("behind_usual")]
-    most = MOST_LOGIT[0] + MOST_LOGIT[1] * verdicts - FAR_BEHIND[1] * np.maximum(0, behind - FAR_BEHIND[0])
-    logits = np.minimum(run_perceptron("score", poses.features), most)
+    excused = sum(np.interp(poses.features[:, FEATURES.index(name)], *ramp) for name, ramp in EXCUSES.items())
+    logits = np.minimum(run_perceptron("score", poses.features), poses.verdicts + MOST_AHEAD + excused)
     poses.matches["score"] = np.minimum(probability_of(logits), BEST_UNDECIDED)
     poses.matches["lettered_alike"] = poses.features[:, FEATURES.index("same_lettering")]
     poses.matches["difference"] = poses.features[:, [FEATURES.index(name) for name in DIFFERENCES]].sum(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from retrieval.query.example_files import Named, blamed_on, read_picture
-from retrieval.query.working import crop_example, working_ink
+from retrieval.query.working import crop_example, resized, working_ink
 from retrieval.recognition.shortlist import GIST, gist_of
 from retrieval.results.rendering import encode_png
 from retrieval.symbol import Symbol, is_saved_symbol, load_symbol
@@ -22,8 +22,8 @@ MOST_PREPARED = 256
 class ModelEntry(NamedTuple):
     """One model."""
 
-    picture: bytes  #: PNG
-    saved: bytes  #: the file of a saved symbol; empty for a plain picture
+    picture: bytes  #: its ink, as a PNG
+    source: bytes  #: the file of a saved symbol, or else a PNG in grey
     gists: bytes  #: a GIST for each of its examples
 
     @property
@@ -35,7 +35,7 @@ class ModelEntry(NamedTuple):
     @property
     def symbol(self) -> Symbol:
         """The model, ready to be fitted."""
-        return _prepared(self.saved or self.picture)
+        return _prepared(self.source)
 
 
 @functools.lru_cache(MOST_PREPARED)
@@ -46,14 +46,14 @@ def _prepared(source: bytes) -> Symbol:
 def make_entry(model: Named) -> ModelEntry:
     """Prepare a picture or a saved symbol, or raise ExampleError."""
     if isinstance(model.content, bytes) and is_saved_symbol(model.content):
-        symbol, saved = load_symbol(model), model.content
+        symbol, source = load_symbol(model), model.content
         ink = (symbol.examples[0].template.field["distance"] < 0).view(np.uint8) * np.uint8(255)
         picture = encode_png(255 - working_ink(crop_example(255 - ink), MODEL_SIDE)[0])
     else:
         grey = read_picture(model).grey
         with blamed_on(model):
-            picture = encode_png(255 - working_ink(crop_example(grey), MODEL_SIDE)[0])
-        symbol, saved = load_symbol(Named(model.name, picture)), b""
-    return ModelEntry(
-        picture, saved, np.array([gist_of(example.template) for example in symbol.examples], GIST).tobytes()
-    )
+            picture = encode_png(255 - working_ink(crop := crop_example(grey), MODEL_SIDE)[0])
+        source = encode_png(resized(crop.grey, min(1.0, MODEL_SIDE / max(crop.grey.shape))))
+        symbol = load_symbol(Named(model.name, source))
+    gists = np.array([gist_of(example.template) for example in symbol.examples], GIST)
+    return ModelEntry(picture, source, gists.tobytes())

@@ -53,14 +53,21 @@ def reduced(ink: Array, longest: int) -> Array:
     return cv2.threshold(smaller, 255 * min(0.5, 0.4 * shrink * measure_pen(np.pad(ink, 1))), 255, cv2.THRESH_BINARY)[1]
 
 
-def subject_inks(grey: Array) -> list[Array]:
-    """Return masks of one shape, the most trusted first: one of a sound image, more of a ragged, none of a blank."""
-    found = find_ink(dark_on_light(grey))
-    inks = [np.ascontiguousarray(clean(np.pad(found, 1))[1:-1, 1:-1])]
-    if _is_ragged(inks[0]):
-        inks = [_smoothed(found, *FRAYED), inks[0], _smoothed(found, *DOTTED)]
+def views_of(grey: Array) -> list[tuple[Array, Array]]:
+    """Return masks of an image, each with its grey picture. The most trusted comes first.
+
+    A sound image has one, a blank none, and a ragged one also has mended copies.
+    """
+    found = find_ink(grey := dark_on_light(grey))
+    inks = [plain := np.ascontiguousarray(clean(np.pad(found, 1))[1:-1, 1:-1])]
+    if _is_ragged(plain):
+        inks = [_smoothed(found, *FRAYED), plain, _smoothed(found, *DOTTED)]
     if not (inks := [ink for ink in inks if ink.any()]):
         return []
     x, y, width, height = cv2.boundingRect(inks[0] | inks[-1])
-    near = slice(max(0, y - MARGIN), y + height + MARGIN), slice(max(0, x - MARGIN), x + width + MARGIN)
-    return [ink for ink in (reduced(np.ascontiguousarray(ink[near]), LONGEST) for ink in inks) if ink.any()]
+    near, views = (slice(max(0, y - MARGIN), y + height + MARGIN), slice(max(0, x - MARGIN), x + width + MARGIN)), []
+    for ink in inks:
+        small = reduced(np.ascontiguousarray(ink[near]), LONGEST)
+        tone = cv2.resize(grey[near], small.shape[::-1], interpolation=cv2.INTER_AREA) if ink is plain else 255 - small
+        views += [(small, tone)] * bool(small.any())
+    return views

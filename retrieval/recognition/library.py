@@ -13,10 +13,11 @@ from indexer.errors import ExampleError
 from indexer.reading.archive import Skipped
 from indexer.reading.page import Box
 from indexer.strokes.sheets import Sheets
+from retrieval.options import ACCEPTED
 from retrieval.query.example import Example
 from retrieval.query.example_files import ExampleSource, Named, label_of, page_of_pixels, read_picture
 from retrieval.recognition.entries import ModelEntry, make_entry
-from retrieval.recognition.inks import subject_inks
+from retrieval.recognition.inks import views_of
 from retrieval.recognition.methods import Ranking
 from retrieval.recognition.recognition import best_fit, is_named
 from retrieval.recognition.shortlist import GIST, Shortlist
@@ -36,6 +37,7 @@ class Naming:
     score: float  #: of the model that fits best, well enough or not
     model: str | None  #: that model's file within the library; None if nothing could even be fitted
     picture: bytes | None = field(repr=False)  #: that model as a PNG
+    doubtful: bool = False  #: it is named, but a search would list the fit only as a near miss
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,13 @@ class Library:
             page: The page of a file that has several, from 1.
             box: Where on it the symbol is, in the file's own units.
         """
-        query, inks = PurePath(label_of(image)).name, subject_inks(read_picture(image, page, box).grey)
-        if not inks or not (fit := best_fit(inks, self._shortlist, self._example)).merit:
+        query, views = PurePath(label_of(image)).name, views_of(read_picture(image, page, box).grey)
+        if not views or not (fit := best_fit(views, self._shortlist, self._example)).merit:
             return Naming(query, None, 0.0, None, None)
         model, entry = self.models[self._owners[fit.model]], self._entries[self._owners[fit.model]]
-        symbol = PurePosixPath(model).stem if is_named(fit, inks) else None
-        return Naming(query, symbol, round(fit.score, DECIMALS), model, entry.picture)
+        symbol = PurePosixPath(model).stem if is_named(fit) else None
+        doubtful = symbol is not None and fit.score < ACCEPTED
+        return Naming(query, symbol, round(fit.score, DECIMALS), model, entry.picture, doubtful)
 
     def similar(
         self, image: ExampleSource, *, page: int | None = None, box: Box | None = None, **ranking: Any
@@ -101,8 +104,8 @@ class Library:
             validity: The index by which it chooses the number of clusters.
         """
         options, label, picture = Ranking(**ranking), label_of(image), read_picture(image, page, box)
-        if len(inks := subject_inks(picture.grey)) > 1:
-            picture = page_of_pixels(255 - inks[0])
+        if len(views := views_of(picture.grey)) > 1:
+            picture = page_of_pixels(255 - views[0][0])
         scores = self._likeness.to(make_entry(Named(label, picture)).ink, options).clip(0, 1)
         return [
             Relative(

@@ -21,16 +21,8 @@ COARSE = 130
 REFINED = 3
 #: No other model is looked for once an accepted one explains this share of the ink.
 CONCLUSIVE = 0.93
-#: A model that explains less of the ink is in the image, but is not what the image shows: the share for a symbol
-#: with paper all round, and for one cut from a drawing, whose lines run out of the picture.
-LEAST_ALONE, LEAST_CUT_OUT = 0.7, 0.2
-#: The least score of a symbol that is cut from a drawing, or is ragged but has all its ink explained. It is below
-#: ACCEPTED, as such a picture is far likelier to hold a symbol than a place on a page is.
-EXCUSED = NEAR_MISS
-#: That score is also enough if this share of both the image and the model lie on the other: only the pens differ.
-SAME_STROKES = 0.99
-#: Gaps ruin the score of a dotted symbol. It is named if all its ink is explained and this share of the model is there.
-MOSTLY_THERE = 0.8
+#: A model that has less than this share of both the ink and its box is in the image, but is not what that shows.
+LEAST_FILL = 0.25
 
 
 def _is_cut_out(ink: Array) -> bool:
@@ -45,11 +37,11 @@ def _guess_among_clutter(subject: Subject, shortlist: Shortlist) -> Array:
     return np.concatenate([rough, *finer])
 
 
-def best_fit(inks: list[Array], shortlist: Shortlist, models: Models) -> Fit:
-    """Return the fit of most merit to any of an image's masks."""
-    subjects, fits = [Subject(ink) for ink in inks], []
-    coarse = inks[0] if _is_cut_out(inks[0]) else reduced(inks[0], COARSE)
-    for subject in [*subjects, Subject(coarse)] if coarse is not inks[0] and coarse.any() else subjects:
+def best_fit(views: list[tuple[Array, Array]], shortlist: Shortlist, models: Models) -> Fit:
+    """Return the fit of most merit to any view of an image, each a mask and its grey picture."""
+    subjects, fits, ink = [Subject(*view) for view in views], [], views[0][0]
+    coarse = ink if _is_cut_out(ink) else reduced(ink, COARSE)
+    for subject in [*subjects, Subject(coarse)] if coarse is not ink and coarse.any() else subjects:
         guesses = shortlist.guess(subject.directions, circles_near(*circle_round(subject.ink)))
         fits += [subject.fit(models, k, shortlist.proposals(guesses[:, k], k), False) for k in likeliest(guesses, FEW)]
         if (best := best_of(fits)).score >= ACCEPTED and best.explained >= CONCLUSIVE:
@@ -61,13 +53,6 @@ def best_fit(inks: list[Array], shortlist: Shortlist, models: Models) -> Fit:
     return best_of(fits)
 
 
-def is_named(fit: Fit, inks: list[Array]) -> bool:
-    """Say whether a fit is good enough to give an image its name."""
-    ink, ragged = inks[0], len(inks) > 1
-    if min(fit.explained, fit.present) >= SAME_STROKES and fit.score >= EXCUSED:
-        return True
-    if fit.explained >= CONCLUSIVE:  # there is no clutter to excuse
-        return fit.score >= ACCEPTED or (ragged and (fit.score >= EXCUSED or fit.present >= MOSTLY_THERE))
-    if _is_cut_out(ink):
-        return fit.score >= EXCUSED and fit.explained >= LEAST_CUT_OUT
-    return fit.score >= ACCEPTED and fit.explained >= LEAST_ALONE
+def is_named(fit: Fit) -> bool:
+    """Say whether a fit gives an image its name: a search would list it, and it is not a small part of the image."""
+    return fit.score >= NEAR_MISS and max(fit.fills, fit.explained) >= LEAST_FILL

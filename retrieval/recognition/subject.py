@@ -17,7 +17,7 @@ from indexer.strokes.sheet import LETTERING, kind_at
 from indexer.strokes.sheets import Sheets, sheet_of
 from retrieval.lookup.rounds import all_candidates
 from retrieval.matching.placement import look_up, make_placement
-from retrieval.matching.pose import place, pose_in
+from retrieval.matching.pose import boxes_of, pose_in
 from retrieval.matching.scoring import judge_proposals, score_poses
 from retrieval.query.example import Example
 from retrieval.query.template import Template
@@ -43,7 +43,7 @@ class Fit(NamedTuple):
     model: int
     score: float
     explained: float  #: share of the image's ink
-    present: float  #: share of the model's edges that have ink near
+    fills: float  #: the overlap of its box with that of the image's ink, over their union
 
     @property
     def merit(self) -> float:
@@ -52,12 +52,9 @@ class Fit(NamedTuple):
 
 
 @kernel
-def _shares(template: Template, sheets: Sheets, matches: Array, points: Array, gaps: Array) -> Array:
-    """Return for each MATCH the share of (n, 2) points that lie on its ink, and of its edges that lie on the image's.
-
-    Words beside it do not count. `gaps` holds each pixel's distance from the image's ink.
-    """
-    shares, sheet = np.zeros((len(matches), 2)), sheet_of(sheets, 0)
+def _explained(template: Template, sheets: Sheets, matches: Array, points: Array) -> Array:
+    """Return for each MATCH the share of (n, 2) points that lie on its ink. Words beside it do not count."""
+    shares, sheet = np.zeros(len(matches)), sheet_of(sheets, 0)
     for index, match in enumerate(matches):
         placed, explained, counted = make_placement(template, pose_in(match)), 0, 0
         near = NEAR_PIXELS + NEAR_SHARE * template.span * placed.scale
@@ -65,19 +62,15 @@ def _shares(template: Template, sheets: Sheets, matches: Array, points: Array, g
             distance, outside = look_up(template, placed, points[k, 0], points[k, 1])
             explained += distance < near
             counted += distance < near or outside == 0 or not kind_at(sheet, points[k, 0], points[k, 1]) & LETTERING
-        shares[index, 0] = explained / max(counted, 1)
-        for edge in template.scattered:
-            x, y = place(placed.pose, edge.u, edge.v)
-            gap = gaps[min(max(int(y), 0), sheet.height - 1), min(max(int(x), 0), sheet.width - 1)]
-            shares[index, 1] += (gap + min(0.0, match.swell) <= near) / len(template.scattered)
+        shares[index] = explained / max(counted, 1)
     return shares
 
 
 class Subject:
-    """One mask of an image, as a page that models can be fitted to."""
+    """An image as a page that models can be fitted to. By default its grey picture is that of its mask."""
 
-    def __init__(self, ink: Array) -> None:
-        self.ink = ink
+    def __init__(self, ink: Array, grey: Array | None = None) -> None:
+        self.ink, self._grey = ink, 255 - ink if grey is None else grey
 
     @functools.cached_property
     def directions(self) -> Array:
@@ -96,16 +89,17 @@ class Subject:
 
     @functools.cached_property
     def _shard(self) -> Shard:
-        return make_shard([extract_page("", 1, Page(255 - self.ink, "px", 1.0, 1.0))])
+        return make_shard([extract_page("", 1, Page(self._grey, "px", 1.0, 1.0))])
 
     @functools.cached_property
     def _points(self) -> Array:
         points = np.concatenate(cv2.findContours(self.ink, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0])[:, 0]
         return np.asarray(points[:: 1 + len(points) // EDGE_POINTS] + 0.5)
 
-    @functools.cached_property
-    def _gaps(self) -> Array:
-        return cv2.distanceTransform(255 - self.ink, cv2.DIST_L2, cv2.DIST_MASK_3)
+    def _fills(self, boxes: Array) -> Array:
+        low, high = self._points.min(axis=0), self._points.max(axis=0)
+        shared = (np.minimum(boxes[:, 2:], high) - np.maximum(boxes[:, :2], low)).clip(0).prod(axis=1)
+        return np.asarray(shared / ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) + (high - low).prod() - shared))
 
     def fit(self, models: Models, number: int, proposals: Array, by_parts: bool) -> Fit:
         """Fit a model from some PROPOSALs, and if wanted from those that its parts make."""
@@ -117,8 +111,8 @@ class Subject:
         matches = score_poses(example, judge_proposals(example._replace(smallest=0.0), sheets, proposals))
         if not len(matches):
             return Fit(number, 0.0, 0.0, 0.0)
-        shares = _shares(example.template, sheets, matches, self._points, self._gaps)
-        return best_of([Fit(number, *row) for row in np.column_stack([judge(sheets, matches), shares]).tolist()])
+        shares = _explained(example.template, sheets, matches, self._points), self._fills(boxes_of(matches))
+        return best_of([Fit(number, *row) for row in np.column_stack([judge(sheets, matches), *shares]).tolist()])
 
 
 def best_of(fits: list[Fit]) -> Fit:

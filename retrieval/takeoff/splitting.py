@@ -217,7 +217,11 @@ def split_picture(grey: Array, words: Words) -> list[Piece]:
     ]
     boxes = _join_parts(boxes, text, letter, grey.shape)
     sides = np.sort(boxes[:, 2:] - boxes[:, :2], axis=1)
-    boxes = boxes[(sides[:, 1] >= max(SMALLEST_SYMBOL, SMALLEST_ENTRY * letter)) & (sides[:, 0] > 2 * strokes.pen)]
+    broad = sides[:, 0] > 2 * strokes.pen
+    boxes, large = boxes[broad], sides[broad, 1] >= max(SMALLEST_SYMBOL, SMALLEST_ENTRY * letter)
+    # A small piece is a symbol too if it has a caption of its own.
+    taken = {"", *_captions(boxes[large], words, letter)}
+    boxes = boxes[large | np.array([caption not in taken for caption in _captions(boxes, words, letter)], bool)]
     boxes = boxes[np.argsort(boxes[:, 1] + boxes[:, 3], kind="stable")]
     rows = np.cumsum(np.append(0, (boxes[1:, 1] + boxes[1:, 3]) / 2 > boxes[:-1, 3]))[: len(boxes)]
     boxes = boxes[np.lexsort((boxes[:, 0], rows))]

@@ -12,6 +12,7 @@ from indexer.errors import UsageError
 from indexer.reading.page import Box, check_box
 from indexer.store.shard import Shard
 from retrieval.matching.correction import Case, case_of
+from retrieval.matching.pose import logit_of, probability_of
 from retrieval.options import NEAR_MISS, Options
 from retrieval.query.example import Example, load_example
 from retrieval.query.example_files import Named, blamed_on, read_picture
@@ -33,6 +34,8 @@ MOST_EXAMPLES = 50
 CUT_MARGIN = 0.08
 #: So many undecided hits from this score up are presumed right. They show what the example's own flaws look like.
 PRESUMED, PRESUMED_RIGHT = 4, 0.95
+#: A place whose logit is this near a rejected one's may still be presumed right: nothing then tells the two apart.
+AS_SURE = 0.5
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,8 @@ def _look(example: Example, shards: Sequence[Shard], decisions: Sequence[Decisio
         surest += [
             case_of(example, shard.sheets, match, True, True) for match in np.sort(others, order="score")[-PRESUMED:]
         ]
-    least = max([PRESUMED_RIGHT, *(case.score for case in decided.values() if not case.right)])
+    rejected = np.array([case.score for case in decided.values() if not case.right])
+    least = probability_of(logit_of(rejected) - AS_SURE).max(initial=PRESUMED_RIGHT)
     return _Seen(
         decided, sorted((case for case in surest if case.score > least), key=lambda case: -case.score)[:PRESUMED]
     )

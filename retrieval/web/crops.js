@@ -23,7 +23,10 @@ export class Crops {
     this.side = Math.floor(room / this.columns) - GAP;
     this.rows = [];
     let top = 0;
-    const add = (height, items) => (this.rows.push({ top, height, items }), (top += height));
+    const add = (height, items) => {
+      this.rows.push({ top, height, items });
+      top += height;
+    };
     for (const { heading, items } of sections) {
       add(HEADING, [heading]);
       for (let at = 0; at < items.length; at += this.columns)

@@ -22,7 +22,10 @@ export class Eraser {
       };
       this.root.setPointerCapture(down.pointerId);
       this.root.onpointermove = rub;
-      this.root.onlostpointercapture = () => ((this.root.onpointermove = null), onErase(strokes));
+      this.root.onlostpointercapture = () => {
+        this.root.onpointermove = null;
+        onErase(strokes);
+      };
       rub(down);
     });
   }

@@ -24,7 +24,10 @@ export const save = (takeoff, form, symbol = null) =>
 
 export function exportMenu(takeoff) {
   const entries = Object.entries(FORMS).map(([form, label]) =>
-    button(label, () => ((menu.open = false), save(takeoff, form))),
+    button(label, () => {
+      menu.open = false;
+      save(takeoff, form);
+    }),
   );
   const menu = el("details", { class: "menu" }, el("summary", { class: "primary" }, "Export"), el("div", {}, entries));
   document.addEventListener("pointerdown", (event) => menu.contains(event.target) || (menu.open = false));

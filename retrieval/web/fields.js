@@ -35,7 +35,9 @@ export function keyedList(make) {
     rows = new Map(records.map(({ id }) => [id, rows.get(id) ?? make(id)]));
     const roots = [...rows.values()].map((row) => row.root);
     for (const child of [...root.children]) if (!roots.includes(child)) child.remove();
-    roots.forEach((child, at) => root.children[at] === child || root.insertBefore(child, root.children[at] ?? null));
+    for (const [at, child] of roots.entries()) {
+      if (root.children[at] !== child) root.insertBefore(child, root.children[at] ?? null);
+    }
     for (const record of records) rows.get(record.id).update(record);
   };
   return { root, show };

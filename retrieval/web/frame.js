@@ -118,7 +118,10 @@ export function upload(file) {
 /** Ask for files; none if the user cancels. */
 export function chooseFiles({ multiple = false, folder = false } = {}) {
   return new Promise((resolve) => {
-    const done = () => (input.remove(), resolve([...input.files]));
+    const done = () => {
+      input.remove();
+      resolve([...input.files]);
+    };
     const input = el("input", { type: "file", multiple, webkitdirectory: folder, onchange: done, oncancel: done });
     document.body.appendChild(Object.assign(input, { hidden: true })).click();
   });

@@ -33,7 +33,10 @@ class NamingView {
     this.method = el("select", { onchange: () => this.ask(this.images) }, options);
     this.pages = new PageList((place) => this.reveal(place));
     this.viewer = new Viewer({
-      onBox: (region) => (this.viewer.mark([{ box: region.box, color: "#1d5fd6" }]), this.ask([region])),
+      onBox: (region) => {
+        this.viewer.mark([{ box: region.box, color: "#1d5fd6" }]);
+        this.ask([region]);
+      },
       onClick: () => {},
       onTurn: (step) => this.pages.turn(step),
     });
@@ -117,7 +120,7 @@ class NamingView {
     return el(
       "article",
       { class: "stack pad" },
-      el("h2", { class: "total" }, naming.symbol ?? "No model fits"),
+      el("h2", { class: "total" }, naming.doubtful ? `Perhaps ${naming.symbol}` : (naming.symbol ?? "No model fits")),
       el("div", { class: "cards" }, asked, naming.symbol !== null && this.card(naming)),
       el("h3", {}, "Related"),
       relatives,

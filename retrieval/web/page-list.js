@@ -16,7 +16,10 @@ export class PageList {
       limit: BATCH,
       openKey: null,
     });
-    const again = () => ((this.limit = BATCH), this.load());
+    const again = () => {
+      this.limit = BATCH;
+      this.load();
+    };
     this.filter = el("input", {
       type: "search",
       placeholder: "Filter by name",

@@ -125,7 +125,7 @@ export class Review {
     const basis = JSON.stringify([...this.thresholds()]);
     const isOutdated = !this.piles || this.basis !== basis || [...open.keys()].some((id) => !piled.has(id));
     if (isOutdated && !this.piling && !this.held && this.piledFor !== (this.piles && takeoff.tally)) {
-      const make = async () => (await takeoff.saved(), takeoff.ask("/piles", {}));
+      const make = () => takeoff.saved().then(() => takeoff.ask("/piles", {}));
       this.piledFor = takeoff.tally;
       this.piling = attempt("Making piles…", make).then((piles) => {
         Object.assign(this, { piles: piles ?? [], basis, piling: null });
@@ -234,7 +234,10 @@ export class Review {
     const shown = groups.slice(0, MOST_GROUPS);
     if (!shown.some(([word]) => word === this.word)) this.word = null;
     const chip = ([word, count]) => {
-      const narrow = () => ((this.word = word === this.word ? null : word), this.workspace.update());
+      const narrow = () => {
+        this.word = word === this.word ? null : word;
+        this.workspace.update();
+      };
       const attributes = { class: "chip", "aria-pressed": String(word === this.word), title: "Show only these" };
       return button([word || "no text", el("b", {}, ` × ${count}`)], narrow, attributes);
     };

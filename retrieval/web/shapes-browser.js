@@ -13,7 +13,11 @@ function cardsOf(items, card, kind = "") {
   const grid = el("div", { class: `cards ${kind}` });
   const showFrom = (first) => {
     const left = items.length - first - CARDS;
-    const more = el("button", { onclick: () => (more.remove(), showFrom(first + CARDS)) }, `${left} more`);
+    const showMore = () => {
+      more.remove();
+      showFrom(first + CARDS);
+    };
+    const more = el("button", { onclick: showMore }, `${left} more`);
     grid.append(...items.slice(first, first + CARDS).map(card), ...(left > 0 ? [more] : []));
   };
   showFrom(0);
@@ -32,7 +36,11 @@ export function showCatalogue(root, view, host = null) {
 
   function list(title, items, note, tools = []) {
     const one = el("div", { class: "stack" }, kind.detail(items[0]));
-    const card = (item) => itemCard(item, () => (fill(one, kind.detail(item)), detail.scrollTo(0, 0)), note);
+    const showItem = (item) => {
+      fill(one, kind.detail(item));
+      detail.scrollTo(0, 0);
+    };
+    const card = (item) => itemCard(item, () => showItem(item), note);
     fill(detail, el("div", { class: "row" }, el("h2", {}, title), tools), one, items.length > 1 && cardsOf(items, card, "small"));
   }
 
@@ -48,7 +56,11 @@ export function showCatalogue(root, view, host = null) {
       if (tree.heights[node] > 0 && node !== trail.at(-1)) trail.push(node);
       showTree();
     };
-    const up = el("button", { disabled: trail.length === 1, onclick: () => (trail.pop(), showTree()) }, "Back");
+    const goBack = () => {
+      trail.pop();
+      showTree();
+    };
+    const up = el("button", { disabled: trail.length === 1, onclick: goBack }, "Back");
     const fit = view.cophenetic !== null && el("p", { class: "muted" }, `Cophenetic coefficient ${view.cophenetic.toFixed(3)}`);
     const icon = (node) => kind.icon(view.medoids[node]);
     fill(branches, el("div", { class: "row" }, el("h2", {}, "Tree"), up), fit, tree.draw(trail.at(-1), cut, icon, choose));

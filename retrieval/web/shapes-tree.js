@@ -18,7 +18,7 @@ export class Tree {
     this.root = 2 * links.length;
     this.links = links;
     this.items = Array.from({ length: this.leaves }, () => []);
-    leafOf.forEach((leaf, item) => this.items[leaf].push(item));
+    for (const [item, leaf] of leafOf.entries()) this.items[leaf].push(item);
     this.sizes = this.items.map((items) => items.reduce((sum, item) => sum + weight(item), 0));
     this.heights = this.items.map(() => 0);
     for (const [left, right, height] of links) {

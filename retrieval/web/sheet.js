@@ -127,7 +127,10 @@ export class Sheet {
   }
 
   useClick(x, y) {
-    if (this.viewer.tool === "zone") return (this.corners.push([x, y]), this.draw());
+    if (this.viewer.tool === "zone") {
+      this.corners.push([x, y]);
+      return this.draw();
+    }
     const { takeoff, workspace } = this;
     const covers = ({ box }) => box[0] <= x && x <= box[2] && box[1] <= y && y <= box[3];
     const under = this.marked()

@@ -12,7 +12,10 @@ const pictures = new Map();
 
 function picturesOf(takeoff, example) {
   const key = JSON.stringify([example.file, example.erase]);
-  const forget = () => (pictures.delete(key), { pictures: [] }); // the count says what is wrong
+  const forget = () => {
+    pictures.delete(key);
+    return { pictures: [] }; // the count says what is wrong
+  };
   if (!pictures.has(key)) pictures.set(key, takeoff.ask("/pictures", example).catch(forget));
   return pictures.get(key);
 }

@@ -25,7 +25,10 @@ export class Viewer {
     Object.assign(this, { onBox, onClick, facts: null, wanted: null, labelled: [] });
     const tool = (label, title, onclick) => button(label, onclick, { title });
     const every = Object.entries({ ...tools, ...MOVE_TOOL });
-    const choose = (name) => () => (this.setTool(name), onTool());
+    const choose = (name) => () => {
+      this.setTool(name);
+      onTool();
+    };
     this.tools = new Map(
       every.map(([name, { label, key, title }]) => [
         name,
@@ -115,7 +118,10 @@ export class Viewer {
     const band = L.rectangle([corner, corner], { color: "#1d5fd6", weight: 2, dashArray: "5 4", interactive: false });
     const listening = new AbortController();
     const listen = (name, handle) => addEventListener(name, handle, { signal: listening.signal });
-    const end = () => (listening.abort(), band.remove());
+    const end = () => {
+      listening.abort();
+      band.remove();
+    };
     const isBox = this.boxing && down.button === 0;
     let last = down;
     listen("pointermove", (move) => {

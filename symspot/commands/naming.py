@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from indexer.errors import ExampleError
+from retrieval.options import ACCEPTED
 from retrieval.recognition.methods import Descriptor, Method, Ranking, Validity
 from symspot import api
 from symspot.commands.arguments import BoxOption, finish, numbers
@@ -36,7 +37,7 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to print the
 
 
 def _caption(row: "Naming | Relative") -> str:
-    return f"{row.score:.2f} {row.symbol or 'none fits'}"
+    return f"{row.score:.2f} {row.symbol or 'none fits'}" + "?" * getattr(row, "doubtful", False)
 
 
 def _compare(
@@ -91,6 +92,8 @@ def _compare(
     sys.stdout.flush()
     if unnamed := sum(row.symbol is None for row in rows):
         say(f"No model fits {unnamed:,} of {counted(len(rows), 'image')}; `symspot similar` ranks the nearest.")
+    if doubtful := [row.query for row in rows if getattr(row, "doubtful", False)]:
+        say(f"Doubtful, with a score under {ACCEPTED}: {', '.join(doubtful)}")
     if picture:
         write_naming_picture(picture, groups)
         say(f"Picture: {picture}")

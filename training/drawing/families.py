@@ -243,7 +243,8 @@ def _family(rng: Generator, font: Font, detail: float, twins: int) -> list[Model
     for _ in range(rng.binomial(4, (0.06 if lettered else 0.3) * detail + 0.04)):
         pieces.append(random_mark(rng, pieces[0]))
     if not lettered and rng.random() < 0.15 * detail:
-        pieces.append(_arrow(rng, *rng.choice(points_of(pieces[0]), 2) * 0.8, rng.uniform(0.2, 0.35)))
+        start, end = rng.choice(points_of(pieces[0]), 2) * 0.8
+        pieces.append(_arrow(rng, start, end, rng.uniform(0.2, 0.35)))
     if rng.random() < 0.12 and not lettered:
         pieces = _toggle_fill(rng, pieces)
     if rng.random() < 0.08 * detail:

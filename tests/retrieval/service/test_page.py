@@ -90,7 +90,7 @@ def test_ten_thousand_hits_make_only_the_crops_in_sight(demo, page):
         items = [tally["items"][0] | {"id": f"{n}", "decision": f"{n}", "word": f"S{n % 2}"} for n in range(10_000)]
         route.fulfill(json=tally | {"items": items})
 
-    page.route("**/takeoffs/*/count", multiply, times=1)
+    page.route("**/takeoffs/*/count?*", multiply, times=1)
     paste(page, "valve.png", demo.valve.read_bytes())
     expect(page.locator(".total")).to_have_text("10,000 hits on 1 page")
     expect(page.locator(".groups .chip")).to_have_text(["S0 × 5000", "S1 × 5000"])  # noqa: RUF001

@@ -12,7 +12,7 @@ from indexer.errors import ClusterError
 from retrieval.service import cluster as cluster_module
 from retrieval.service.errors import StaleError
 from retrieval.service.server import following
-from retrieval.service.server.searching import list_pages
+from retrieval.service.server.browsing import list_pages
 from tests.services import dask_scheduler, dask_worker, kill, wait_until
 from tests.serving import node_of
 

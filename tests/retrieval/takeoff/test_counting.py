@@ -201,6 +201,15 @@ def test_a_table_under_a_heading_and_over_a_list_gives_only_its_symbols():
     assert pieces == pytest.approx(np.add(boxes, [0, 90, 0, 90]), abs=6)
 
 
+def test_a_tiny_symbol_with_a_caption_is_not_dropped():
+    pictures = {name.replace("_", " "): example_of(symbol) for name, symbol in SYMBOLS.items()}
+    grey, words, boxes = draw_legend(pictures, 1, False, False)
+    left, top, right, bottom = boxes[1].astype(int)
+    grey[top - 4 : bottom + 4, left - 4 : right + 4] = 255
+    cv2.circle(grey, ((left + right) // 2, (top + bottom) // 2), 5, 0, cv2.FILLED)
+    assert [piece.caption for piece in split_picture(grey, words)] == [*pictures]
+
+
 def test_a_drawn_legend_is_split_corrected_and_not_counted_itself(plans, tmp_path):
     box, folder = spelled(plans.legend_box), tmp_path / "legend"
     split = run("legend", plans.index, "1.svg", folder, "--box", box, "--format", "json")

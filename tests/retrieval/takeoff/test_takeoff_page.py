@@ -174,7 +174,7 @@ def test_a_count_is_put_right_by_marks_moves_and_zones(plans, page):
     click(page, (1135, 20), (1490, 20), (1490, 760), (1300, 790), (1135, 760))
     page.keyboard.press("Enter")
     page.get_by_label("Zone", exact=True).fill("key")
-    with page.expect_response(lambda answer: answer.url.endswith("/count") and '"key"' in answer.text()):
+    with page.expect_response(lambda answer: "/count?" in answer.url and '"key"' in answer.text()):
         page.keyboard.press("Enter")
     expect(page.locator("#busy")).to_be_empty()
     press(page, "Table")
