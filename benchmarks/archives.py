@@ -3,7 +3,8 @@
     python -m benchmarks.archives FOLDER PAGES SET              warped copies of a set's sheets
     python -m benchmarks.archives FOLDER PAGES SET... --distinct      the sets' own sheets, and generated ones
 
-Warped copies are counted by area, in A4 pages at 300 dpi. Generated sheets have other symbols on every second one.
+Warped copies are counted by area, in A4 pages at 300 dpi. Generated sheets have other symbols on every second one,
+and only every fifth example of the sets goes with them.
 Both archives also get two rare symbols, whose places are in `truth.json`, and two absent ones.
 """
 
@@ -40,7 +41,7 @@ PLANTINGS, RARE_SHEETS = 5, 100
 #: Pixels: a planted symbol's least and greatest size, its pen, and the side of the square that it is drawn in.
 RARE_SIZES, RARE_PEN, PATCH = (50, 80), 2.5, 160
 #: Generated sheets come from the seeds after this one, unseen in training. One set in so many gives an example.
-FIRST_SEED, EXAMPLE_EVERY = 10**8, 16
+FIRST_SEED, EXAMPLE_EVERY = 10**8, 48
 
 
 class Sheet(NamedTuple):
@@ -133,7 +134,7 @@ def main() -> None:
     for name in ("drawings", "queries"):
         (folder / name).mkdir(parents=True)
     for source in arguments.sets:
-        for path in examples_of(source):
+        for path in examples_of(source)[:: 5 if arguments.distinct else 1]:
             shutil.copyfile(path, folder / "queries" / f"{source.name}-{path.name}")
     for name, symbol in (RARE | ABSENT).items():
         cv2.imwrite(str(folder / "queries" / f"{name}.png"), example_of(symbol))

@@ -14,6 +14,9 @@ from indexer.strokes.thinning import links_of, opposite, step
 STRAIGHT_ON = 0.7
 #: Pixels, in addition to two pens, over which an edge's direction at a junction is measured.
 HEADING_SPAN = 5
+#: The junctions of very fine cross-hatching merge into one node. No stroke goes on through a node with more half-edges
+#: than this, as pairing them takes cubic time.
+MOST_PAIRED = 64
 NONE = -1
 
 
@@ -134,13 +137,12 @@ def _connect(graph: Graph, by_node: Array, pen: float) -> None:
     for degree in graph.degree:
         leaving = by_node[first : first + degree]
         first += degree
-        for sorted_so_far in range(1, degree):
-            for k in range(sorted_so_far, 0, -1):
-                if bearings[leaving[k]] < bearings[leaving[k - 1]]:
-                    leaving[k], leaving[k - 1] = leaving[k - 1], leaving[k]
+        if degree > 2:
+            leaving = leaving[np.argsort(bearings[leaving], kind="mergesort")]
         for k in range(degree):
             graph.beside[leaving[k]] = leaving[(k + 1) % degree]
-        _pair_up(graph, leaving, headings)
+        if degree <= MOST_PAIRED:
+            _pair_up(graph, leaving, headings)
 
 
 @kernel

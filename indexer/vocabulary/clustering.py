@@ -25,6 +25,8 @@ LIST_LENGTH, SAMPLING = 256, 5
 MOST_OVERFULL, MOST_STRANGE = 5, 0.2
 #: The fewest that are worth adding to a bucket, and the fewest sampled parts that make a mean.
 LEAST_NEW, LEAST_MEMBERS = 3, 8
+#: A shard adds none unless it calls for this share of those that it would need alone. Else every shard adds a few.
+LEAST_GROWTH = 0.05
 ITERATIONS = 4
 
 
@@ -57,4 +59,4 @@ def new_representatives(vocabulary: Vocabulary, signatures: Array, buckets: Arra
         if (count := len(sample) * SAMPLING // LIST_LENGTH) >= LEAST_NEW:
             means = _cluster(sample, count)
             found.append(make_vocabulary(np.full(len(means), bucket), means))
-    return merged(found)
+    return merged(found if sum(len(some.ids) for some in found) >= LEAST_GROWTH * len(buckets) / LIST_LENGTH else [])

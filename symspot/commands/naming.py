@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from indexer.errors import ExampleError
-from retrieval.options import ACCEPTED
 from retrieval.recognition.methods import Descriptor, Method, Ranking, Validity
 from symspot import api
 from symspot.commands.arguments import BoxOption, finish, numbers
@@ -93,7 +92,7 @@ def _compare(
     if unnamed := sum(row.symbol is None for row in rows):
         say(f"No model fits {unnamed:,} of {counted(len(rows), 'image')}; `symspot similar` ranks the nearest.")
     if doubtful := [row.query for row in rows if getattr(row, "doubtful", False)]:
-        say(f"Doubtful, with a score under {ACCEPTED}: {', '.join(doubtful)}")
+        say(f"Doubtful, as the fit is only a near miss: {', '.join(doubtful)}")
     if picture:
         write_naming_picture(picture, groups)
         say(f"Picture: {picture}")

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from indexer.parts.find import find_frames, find_parts
 from indexer.parts.frames import FACE, RING
+from indexer.strokes.graph import MOST_PAIRED, NONE, build_graph
 from indexer.strokes.ink import dark_on_light, find_ink
 from indexer.strokes.sheet import ink_of, make_sheet
 from indexer.strokes.tone import find_tone
@@ -113,3 +114,10 @@ def test_a_plot_of_slanted_lines_is_not_taken_for_a_scan():
         ]
     )
     assert make_sheet(vectorize(find_ink(canvas.picture())), find_tone(canvas.picture())).wear <= PLOT_WEAR
+
+
+def test_the_node_that_fine_cross_hatching_merges_into_is_not_paired():
+    skeleton = np.zeros((200, 200), np.uint8)
+    skeleton[20:180:3, 8:192] = skeleton[8:192, 20:180:3] = 255
+    graph = build_graph(skeleton, 2.0, 0)
+    assert graph.degree.max() > MOST_PAIRED and (graph.across[graph.origin == graph.degree.argmax()] == NONE).all()

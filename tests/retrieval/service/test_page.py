@@ -36,7 +36,7 @@ def page(site):
 def test_box_search_review_and_export(demo, site, page, tmp_path):
     _, client, _ = site
     hits = client.search(demo.valve, under="1.pdf")
-    facts, box = hits.pages.facts("1.pdf", 1), hits.pages.to_pixels("1.pdf", 1, np.add(hits[-1].box, [-2, -2, 2, 2]))
+    facts, box = hits.pages.facts("1.pdf", 1), hits.pages.to_pixels("1.pdf", 1, np.add(hits[0].box, [-2, -2, 2, 2]))
     drag(page, *on_screen(page, box, (facts.width, facts.height)))
     total = page.locator(".total")
     expect(total).to_have_text("4 hits on 2 pages")
