@@ -36,8 +36,13 @@ BATCH = 256
 #: Labelled classes take in variants with a stroke more or less, so the last step would learn to accept any twin of the
 #: usual size. Its logit is therefore at most the network's verdict plus this: the network itself must agree.
 MOST_AHEAD = 1.0
-#: More is allowed on a worn page, and where much other ink crosses the symbol: a range of each, and what it adds.
-EXCUSES = {"wear": ((0.0, 0.4), (0.0, 16.0)), "extra_inside": ((0.25, 0.33), (0.0, 1.5))}
+#: More is allowed on a worn page and where much other ink crosses the symbol, but not far behind the page's usual
+#: verdict. For each feature: a range of it, and what is added at its two ends.
+EXCUSES = {
+    "wear": ((0.0, 0.4), (0.0, 16.0)),
+    "extra_inside": ((0.25, 0.33), (0.0, 1.5)),
+    "behind_usual": ((6.5, 8.0), (0.0, -1.5)),
+}
 
 
 class Poses(NamedTuple):

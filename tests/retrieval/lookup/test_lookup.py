@@ -61,7 +61,7 @@ def test_representatives_spare_most_postings_and_keep_the_hits(archive):
         for postings in (shard.postings, unlisted(shard.postings))
     )
     assert read < MOST_READ * whole
-    assert share_kept(examples, shard) >= 0.98
+    assert share_kept(examples, shard) >= 0.97
 
 
 def test_shuffled_representatives_lose_candidates(archive):

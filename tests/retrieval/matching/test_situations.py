@@ -112,7 +112,7 @@ TWINS = {
 def test_a_twin_is_no_hit(difference, which):
     page = planted(6 * TWINS[difference]).picture()
     example = example_of(TWINS[difference][which], SIZE, 2.2)
-    assert places_hit(page, example, min_score=0.8 if difference == "louvres" else 0.75) == ALL[which::2]
+    assert places_hit(page, example) == ALL[which::2]
 
 
 def test_a_dashed_symbol_is_not_the_solid_one():
