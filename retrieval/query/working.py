@@ -8,7 +8,8 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.errors import ExampleError
 from indexer.strokes.cleanup import clean
-from indexer.strokes.ink import LEAST_CONTRAST, WINDOW, dark_on_light, find_ink, noise_of
+from indexer.strokes.ink import WINDOW, dark_on_light, find_ink, noise_of
+from indexer.strokes.tone import LEAST_DEPTH
 
 #: Pixels. An example with less ink along its longer side is refused.
 SMALLEST_EXAMPLE = 8
@@ -18,8 +19,9 @@ WORKING_SIDES = (96, 256)
 MOST_PIECES, LARGE_EXAMPLE = 200, 800
 #: Fine hatching passes for grain. So in a picture with this many grey levels, noise is at most this share of them.
 CLEAR_RANGE, MOST_NOISE = 96, 0.25
-#: The paper's level is this quantile of the picture.
-PAPER_QUANTILE = 0.85
+#: Grain and JPEG ringing are lighter than the paper. So its level is the median of the pixels that are within this
+#: many grey levels of the lightest, which are at this quantile.
+PAPER_RANGE, LIGHTEST = 28, 0.98
 
 WHOLE_DRAWING = "it looks like a whole drawing, not one symbol; give a box round the symbol"
 
@@ -36,8 +38,9 @@ class Crop(NamedTuple):
     @property
     def tone(self) -> Array:
         """Its darkness, from 0 on the paper to 1 for black."""
-        paper = float(np.quantile(self.grey, PAPER_QUANTILE if self.noise > LEAST_CONTRAST else 0.98))
-        return np.maximum(1 - self.grey.astype(np.float32) / np.float32(max(paper, 1.0)), 0)
+        paper = np.median(self.grey[self.grey >= np.quantile(self.grey, LIGHTEST) - PAPER_RANGE])
+        depth, least = np.float32(paper) - self.grey, LEAST_DEPTH * min(self.noise, PAPER_RANGE)
+        return np.asarray(depth * (depth > least) / np.float32(max(paper, 1)))
 
 
 def crop_example(grey: Array) -> Crop:
