@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 TOOLS := .tools
 WITH_TOOLS := PATH="$(CURDIR)/$(TOOLS)/bin:$$PATH"

@@ -1,5 +1,5 @@
 # From the top of a clone: docker build -f deploy/Dockerfile -t symspot:0.1.0 .
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 
 COPY pyproject.toml README.md /source/
 COPY indexer /source/indexer
