@@ -9,7 +9,7 @@ demo: .venv/product
 	$(BIN)/symspot demo
 
 test: .venv/development $(TOOLS)/bin/biome
-	$(WITH_TOOLS) $(BIN)/pytest -q -rs
+	$(WITH_TOOLS) $(BIN)/pytest -q -rs --numprocesses 2 --dist loadfile
 
 lint: .venv/development $(TOOLS)/bin/biome
 	$(BIN)/ruff check .

@@ -15,8 +15,8 @@ import numpy as np
 from indexer.parts.frames import CORNER
 from indexer.vocabulary.postings import kinds_of
 from retrieval.lookup.rounds import all_candidates
-from retrieval.matching.pose import propose
 from retrieval.matching.scoring import fit_poses
+from retrieval.search import proposals_of
 from training.searches import labelled_searches
 
 
@@ -28,7 +28,7 @@ def measure(folder: Path) -> str:
         candidates = all_candidates(example, search.shard)
         corner, shares = kinds_of(postings)[candidates["posting"]] == CORNER, []
         for chosen in (candidates[~corner], candidates[corner], candidates):
-            poses = fit_poses(example, sheets, propose(chosen, example.probes.frames, postings.frames))
+            poses = fit_poses(example, sheets, proposals_of(example, search.shard, chosen))
             shares.append(np.isin(np.arange(search.instances), search.label(poses.matches)).sum())
         reached[search.name] += [np.divide(shares, search.instances)] if search.instances else []
         area = (sheets.pages["width"] / 1e6 * sheets.pages["height"]).sum()

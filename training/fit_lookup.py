@@ -17,8 +17,9 @@ from retrieval.lookup.candidates import find_candidates, logit_of
 from retrieval.lookup.logit import PLACE_WEIGHTS
 from retrieval.lookup.plan import make_plan
 from retrieval.lookup.weighing import FAMILY_NAMES, WEIGHT_NAMES, apply_weights
-from retrieval.matching.pose import MATCH, POSE_FIELDS, propose
+from retrieval.matching.pose import MATCH, POSE_FIELDS
 from retrieval.matching.verification import settle_poses
+from retrieval.search import proposals_of
 from retrieval.weights import fitted
 from training.searches import Search, posed_points, searches_of
 from training.workers import in_processes
@@ -106,7 +107,7 @@ def _pairs_of(search: Search, rng: np.random.Generator) -> Pairs:
         f"{family}.base": fitted("lookup")[f"{family}.base"] + LENIENCY for family in FAMILY_NAMES
     }
     pairs = find_candidates(make_plan(apply_weights(example, lenient), search.shard.vocabulary), postings, pages)[0]
-    proposals = propose(pairs, example.probes.frames, postings.frames)
+    proposals = proposals_of(example, search.shard, pairs)
     labels, right = search.label(_unfitted(search, proposals)), []
     for instance in rng.permutation(search.instances)[:INSTANCES]:
         tried = np.flatnonzero(labels == instance)

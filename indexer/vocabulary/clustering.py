@@ -8,6 +8,7 @@ from indexer.vocabulary.representatives import (
     ALWAYS,
     BIT_WEIGHTS,
     BITS,
+    NO_VOCABULARY,
     Vocabulary,
     make_vocabulary,
     match_parts,
@@ -50,13 +51,15 @@ def _cluster(signatures: Array, count: int) -> Array:
 
 def new_representatives(vocabulary: Vocabulary, signatures: Array, buckets: Array) -> Vocabulary:
     """Return what a vocabulary lacks for a shard's parts; mostly nothing."""
-    found, sampled = [], slice(0, len(buckets) * (len(buckets) >= LEAST_PARTS), SAMPLING)
+    wanted, sampled = [], slice(0, len(buckets) * (len(buckets) >= LEAST_PARTS), SAMPLING)
     for bucket, members in by_bucket(buckets[sampled]).items():
         sample, known = signatures[sampled][members], of_bucket(vocabulary, bucket).means
         if len(sample) * SAMPLING <= MOST_OVERFULL * LIST_LENGTH * len(known):
             strange = sample[~match_parts(sample, known)[1]]
             sample = strange if len(strange) > MOST_STRANGE * len(sample) else sample[:0]
         if (count := len(sample) * SAMPLING // LIST_LENGTH) >= LEAST_NEW:
-            means = _cluster(sample, count)
-            found.append(make_vocabulary(np.full(len(means), bucket), means))
-    return merged(found if sum(len(some.ids) for some in found) >= LEAST_GROWTH * len(buckets) / LIST_LENGTH else [])
+            wanted.append((bucket, sample, count))
+    if sum(count for *_, count in wanted) < LEAST_GROWTH * len(buckets) / LIST_LENGTH:
+        return NO_VOCABULARY
+    found = {bucket: _cluster(sample, count) for bucket, sample, count in wanted}
+    return merged([make_vocabulary(np.full(len(means), bucket), means) for bucket, means in found.items()])

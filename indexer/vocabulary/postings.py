@@ -1,6 +1,5 @@
 """The inverted index of one shard: under each representative, the parts that match it."""
 
-import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from indexer.arrays import Array
 from indexer.lanes import LANES
 from indexer.vocabulary.buckets import BANDS
 from indexer.vocabulary.planes import from_planes, to_planes
-from indexer.vocabulary.representatives import BUCKET_SHIFT
+from indexer.vocabulary.representatives import BUCKET_SHIFT, stroked_cells
 
 POSTING = np.dtype([("x", "f4"), ("y", "f4"), ("ux", "f4"), ("uy", "f4"), ("page", "i4")])
 #: What a posting list has in one block of LANES postings, and the ranges within that: the fewest cells with strokes;
@@ -39,10 +38,6 @@ def kinds_of(postings: Postings) -> Array:
     return np.asarray((representatives_of(postings) >> BUCKET_SHIFT) // BANDS)
 
 
-def _count_cells(signatures: Array) -> Array:
-    return np.bitwise_count(functools.reduce(np.bitwise_or, signatures.T))
-
-
 def _describe_runs(frames: Array, cells: Array, representatives: Array, pages: Array) -> Array:
     begins = np.diff(representatives, prepend=-1) != 0
     begins[::LANES] = True
@@ -58,7 +53,7 @@ def _describe_runs(frames: Array, cells: Array, representatives: Array, pages: A
 
 def invert(frames: Array, signatures: Array, representatives: Array, pages: Array) -> Postings:
     """Index POSTINGs. Within a list they go by their cells, so that the runs of a long one have narrow ranges."""
-    cells = _count_cells(signatures)
+    cells = np.bitwise_count(stroked_cells(signatures))
     order = np.argsort(cells, kind="stable")
     order = order[np.argsort(representatives[order], kind="stable")]
     frames, cells = frames[order], cells[order]

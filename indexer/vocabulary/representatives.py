@@ -4,6 +4,7 @@ A representative is the mean signature of a cluster of parts. With their frames 
 as far as the two have strokes in the same cells and directions. That is a squared Euclidean distance.
 """
 
+import functools
 import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -61,9 +62,14 @@ def of_bucket(vocabulary: Vocabulary, bucket: int) -> Vocabulary:
     return Vocabulary(vocabulary.ids[rows], vocabulary.means[rows])
 
 
+def stroked_cells(signatures: Array) -> Array:
+    """Return a word for each of (n, WORDS) signatures: the cells that have a stroke in any direction."""
+    return np.asarray(functools.reduce(np.bitwise_or, signatures.T))
+
+
 def with_cells(signatures: Array) -> Array:
     """Return (n, WORDS) signatures with one more word, for the cells."""
-    return np.column_stack([signatures, np.bitwise_or.reduce(signatures, axis=1)])
+    return np.column_stack([signatures, stroked_cells(signatures)])
 
 
 @kernel

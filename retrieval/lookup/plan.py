@@ -27,7 +27,7 @@ from retrieval.lookup.logit import (
 from retrieval.lookup.mismatch import EMPTY, MISSING
 
 #: How far below the mean, in deviations. Neighbouring bits go together, so the true deviation is two or three of these.
-DEVIATIONS = 5.0
+DEVIATIONS = 6.5
 #: This is added to the variance of each bit, since a representative is the mean of a sample.
 LEAST_VARIANCE = 0.01
 #: The length in pixels that stands for the end of the last band.
