@@ -11,15 +11,15 @@ from retrieval.matching.comparison import MEASURES
 from retrieval.matching.scoring import FEATURES
 from retrieval.query.patches import COLUMNS, ROWS
 from retrieval.weights import perceptron_logits
-from training.networks import ComparisonNetwork, export, quantize, train
+from training.networks import DEVICE, ComparisonNetwork, export, quantize, train
 from training.perceptrons import fit_perceptron, save_perceptron
 from training.pose_samples import UNKNOWN, Pairs, pair_samples, screen_samples
 from training.workers import in_processes
 
-#: The drawn sets for the screens; for each screen, its features and the share of right poses that it turns away.
-SCREEN_SETS = 200
+#: The drawn sets and hidden units of the screens; for each screen, its features and the share of right poses that it turns away.
+SCREEN_SETS, SCREEN_HIDDEN = 200, 32
 SCREENS = {
-    "after_fit": (FEATURES.index(MEASURES[0]), 0.002),
+    "after_fit": (FEATURES.index(MEASURES[0]), 0.004),
     "after_measures": (FEATURES.index(MEASURES[-1]) + 1, 0.008),
 }
 SETS, STEPS, BATCH = 2000, 22_000, 128
@@ -34,7 +34,7 @@ def fit_screens(weights: Path, seeds: range, effort: float) -> None:
     samples = in_processes(screen_samples, seeds[: 2 + int(SCREEN_SETS * effort)])
     features, right = map(np.concatenate, zip(*samples, strict=True))
     for name, (columns, lost) in SCREENS.items():
-        layers = fit_perceptron(features[:, :columns], right, np.where(right, 4.0, 1.0), 16, 1e-4)
+        layers = fit_perceptron(features[:, :columns], right, np.where(right, 4.0, 1.0), SCREEN_HIDDEN, 5e-5)
         logits = perceptron_logits(layers, features)
         layers["bias"] -= (least := np.quantile(logits[right], lost))
         print(f"{name}: passes {np.mean(logits[~right] > least):.1%} of the wrong poses", flush=True)
@@ -56,11 +56,11 @@ def _losses(logits: Tensor, truth: Tensor) -> Tensor:
 
 def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
     """Write comparison.onnx."""
-    examples, counts, maps, features, verdicts, differences = map(torch.from_numpy, pairs)
+    examples, counts, maps, features, verdicts, differences = (torch.from_numpy(each).to(DEVICE) for each in pairs)
     owners, maps, network = torch.repeat_interleave(counts), maps.view(-1, 3, ROWS, COLUMNS), ComparisonNetwork()
 
     def loss_of_batch() -> Tensor:
-        rows, flips = torch.randint(len(maps), (BATCH,)), [axis for axis in (2, 3) if torch.rand(()) < 0.5]
+        rows, flips = torch.randint(len(maps), (BATCH,)).to(DEVICE), [axis for axis in (2, 3) if torch.rand(()) < 0.5]
         shown, seen = (
             each.flip(flips).to(torch.bfloat16, memory_format=torch.channels_last)
             for each in (examples.index_select(0, owners[rows]), maps.index_select(0, rows))
@@ -80,5 +80,5 @@ def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
         {"example": examples[k : k + 1] / 255, "maps": maps[owners == k], "features": features[owners == k]}
         for k in torch.nonzero(counts > 1)[:CALIBRATING, 0].tolist()
     ]
-    export(network, path := weights / "comparison.onnx", **batches[0])
-    quantize(path, ({name: each.numpy() for name, each in batch.items()} for batch in batches))
+    export(network, path := weights / "comparison.onnx", **{name: each.cpu() for name, each in batches[0].items()})
+    quantize(path, ({name: each.cpu().numpy() for name, each in batch.items()} for batch in batches))

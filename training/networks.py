@@ -20,6 +20,8 @@ from retrieval.query.roles import ROLES_SHAPE
 MUON_RATE, ADAM_RATE, DECAY = 0.012, 4e-3, 0.03
 #: The shares of the steps in which the rates rise from nothing, and fall to it.
 WARMING, COOLING = 0.02, 0.75
+#: A graphics card, where there is one, does the same steps sooner.
+DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1, side: int = 3, dilation: int = 1) -> nn.Module:
@@ -97,7 +99,7 @@ def _as_matrix(weights: Tensor) -> Tensor:
 
 def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -> None:
     """Minimise a loss: with Muon in the hidden layers, which needs half the steps, and with AdamW in the rest."""
-    network.to(memory_format=torch.channels_last).train()
+    network.to(DEVICE, memory_format=torch.channels_last).train()
     hidden = {each: _as_matrix(each.data) for each in network.parameters() if each.ndim > 1 and len(each) > 16}
     optimisers = [
         torch.optim.Muon(hidden.values(), MUON_RATE, DECAY, momentum=0.92),
@@ -109,7 +111,7 @@ def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -
     ]
     started, total, every = time.monotonic(), 0.0, max(1, steps // 20)
     for step in range(1, steps + 1):
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast(DEVICE.type, torch.bfloat16):
             loss = loss_of_batch()
         network.zero_grad()
         loss.backward()
@@ -123,7 +125,7 @@ def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -
                 f"step {step:,} of {steps:,}: loss {total / every:.4f}, {time.monotonic() - started:.0f} s", flush=True
             )
             total = 0.0
-    network.eval()
+    network.cpu().eval()
 
 
 def export(network: nn.Module, path: Path, **inputs: Tensor) -> None:

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
-from benchmarks.labelled import ALIKE, WRONG, overlaps
+from benchmarks.labelled import WRONG, overlaps
 from indexer.arrays import Array
 from retrieval.lookup.rounds import all_candidates
-from retrieval.matching.comparison import compare
+from retrieval.matching.comparison import EXTRA, MISSING, compare
 from retrieval.matching.lettering import propose_lettering
 from retrieval.matching.pose import linear_parts
 from retrieval.matching.scoring import FEATURES, MOST_COMPARED, MOST_SEEN, Poses, fit_poses, measure, screen
@@ -17,16 +18,21 @@ from retrieval.search import proposals_of
 from training.searches import DrawnSearch, Search, boxes_round, drawn_searches, in_template, posed_points, tolerance_of
 
 #: Of one example, the network is shown at most this many right poses and this many wrong ones.
-MOST_RIGHT, MOST_WRONG = 9, 12
+MOST_RIGHT, MOST_WRONG = 11, 12
 #: It also sees the wrong poses that its screen turns away by less than this logit.
 LENIENCY = 1.0
 #: A verdict that is not known.
 UNKNOWN = -1
 #: True differences are marked in squares of 4 x 4 samples, with this share of the size in their tolerance.
 DIFFERENCE_SHAPE, MARKED_SHARE = (ROWS // 4, COLUMNS // 4), 0.025
-#: A copy of the example's own symbol counts as wrong if a pose misses it by this many tolerances, as one that is the
-#: wrong way round does.
-WRONG_WAY = 3.2
+#: A copy of the example's own symbol counts as wrong if a pose misses it by this many tolerances: a pose that lies the
+#: right way round, and one that lies another way. These teach fine differences, such as the way that an arrow points.
+BADLY_FITTED, WRONG_WAY = 3.2, 1.2
+#: Radians within which a pose lies the right way round.
+SAME_WAY = 0.35
+#: A true difference that the maps show less strongly than this, or only at their rim, is hidden. It may lie under
+#: other ink, or on a lead. Such a twin looks like a copy, and would teach the network to doubt all copies.
+VISIBLE = 90
 #: Another symbol that fits only with this stretch is a twin of other proportions.
 OTHER_PROPORTIONS = 0.17
 
@@ -85,22 +91,29 @@ def _choose(poses: Poses, right: Array, wrong: Array, rng: np.random.Generator) 
     return np.append(chosen, np.flatnonzero(wrong)[np.argsort(hardness[wrong])][:MOST_WRONG])
 
 
-def _pairs(example: Example, search: Search, poses: Poses, verdicts: Array, differences: Array) -> Pairs:
-    known = verdicts[:, 0] != UNKNOWN
-    maps = compare(example.reference, search.shard.sheets, poses.matches[known]).maps
-    shown = np.rint(255 * example.reference.shown[None].clip(0, 1)).astype(np.uint8)
-    return Pairs(
-        shown,
-        np.array([known.sum()]),
-        maps,
-        poses.features[known],
-        *(each[known].astype(np.int8) for each in (verdicts, differences)),
-    )
+def _pairs(example: Example, maps: Array, poses: Poses, verdicts: Array, differences: Array) -> Pairs:
+    known, shown = verdicts[:, 0] != UNKNOWN, np.rint(255 * example.reference.shown[None].clip(0, 1)).astype(np.uint8)
+    truth = (each[known].astype(np.int8) for each in (verdicts, differences))
+    return Pairs(shown, np.array([known.sum()]), maps[known], poses.features[known], *truth)
 
 
-def _true_differences(drawn: DrawnSearch, matches: Array) -> tuple[Array, Array, Array]:
-    """Return where each match's symbol differs from the example, its greatest gap in tolerances, and whether it
-    has another finish, or is no symbol at all.
+def _visible(maps: Array) -> Array:
+    """Return (poses, 1, *DIFFERENCE_SHAPE): whether the maps show a difference in each square or next to it."""
+    strongest = maps[:, [MISSING, EXTRA]].reshape(-1, 2, ROWS // 4, 4, COLUMNS // 4, 4).max(axis=(1, 3, 5))
+    visible = maximum_filter(strongest, (1, 3, 3))[:, 1:-1, 1:-1] > VISIBLE
+    return np.pad(visible, ((0, 0), (1, 1), (1, 1)))[:, None]
+
+
+def _right_way_round(drawn: DrawnSearch, matches: Array, instances: Array) -> Array:
+    """Say whether each pose lays the example's axes along those of an instance, given by its number among all."""
+    own, theirs = drawn.shown.instance.axes, np.array([one.axes for _, one in drawn.everything])[instances]
+    x, y = np.moveaxis(linear_parts(matches) @ [own.real, own.imag], 1, 0)
+    return np.asarray((np.abs(np.angle((x + 1j * y) / theirs)) < SAME_WAY).all(axis=1))
+
+
+def _true_differences(drawn: DrawnSearch, matches: Array) -> tuple[Array, Array, Array, Array]:
+    """Return where each match's symbol differs from the example; its greatest gap in tolerances; whether it has
+    another finish, or is no symbol at all; and whether it lies the right way round.
     """
     example, boxes = drawn.search.example, np.array([one.box for _, one in drawn.everything])
     points, (corner, across, down) = (
@@ -131,7 +144,7 @@ def _true_differences(drawn: DrawnSearch, matches: Array) -> tuple[Array, Array,
             x, y = np.linalg.solve(steps, [apart.real, apart.imag])
             seen = (x >= 0) & (x < COLUMNS) & (y >= 0) & (y < ROWS)
             differences[row, plane, y[seen].astype(int) // 4, x[seen].astype(int) // 4] = 1
-    return differences, worst, refinished
+    return differences, worst, refinished, _right_way_round(drawn, matches, agreement.argmax(axis=1))
 
 
 def _lettering_pairs(drawn: DrawnSearch, matches: Array, rng: np.random.Generator) -> Pairs:
@@ -155,23 +168,30 @@ def _lettering_pairs(drawn: DrawnSearch, matches: Array, rng: np.random.Generato
     )
     verdicts[:, 0] = np.where(_same_text(drawn, labels), np.where(in_place, 1, UNKNOWN), 0)
     rows = _choose(poses, verdicts[:, 0] == 1, verdicts[:, 0] == 0, rng)[::2]
+    maps = compare(lettering.reference, search.shard.sheets, poses.matches[rows]).maps
     return _pairs(
-        lettering, search, poses.take(rows), verdicts[rows], np.full((len(rows), 2, *DIFFERENCE_SHAPE), UNKNOWN)
+        lettering, maps, poses.take(rows), verdicts[rows], np.full((len(rows), 2, *DIFFERENCE_SHAPE), UNKNOWN)
     )
 
 
 def _symbol_pairs(drawn: DrawnSearch, poses: Poses, labels: Array) -> Pairs:
-    differences, worst, refinished = _true_differences(drawn, poses.matches)
+    example = drawn.search.example
+    maps = compare(example.reference, drawn.search.shard.sheets, poses.matches).maps
+    differences, worst, refinished, right_way = _true_differences(drawn, poses.matches)
+    visible = _visible(maps)
+    differences[(differences == 1) & ~visible] = UNKNOWN
     in_sight = (differences == 1).any(axis=(1, 2, 3))
     stretched = poses.features[:, FEATURES.index("stretch")] > OTHER_PROPORTIONS
-    differs = np.where(labels == ALIKE, (worst > WRONG_WAY) & in_sight, in_sight | refinished | stretched)
-    same_symbol = np.select([labels >= 0, differs], [1, 0], UNKNOWN)
-    differences[labels >= 0] = 0
-    differences[(labels < 0) & ~in_sight] = UNKNOWN  # it differs in a fill, or is no symbol
+    twin = in_sight | stretched | refinished & visible.any(axis=(1, 2, 3))
+    misfit = in_sight & (worst > np.where(right_way, BADLY_FITTED, WRONG_WAY))
+    right = (labels >= 0) & (right_way | ~misfit)
+    same_symbol = np.select([right, np.where(labels == WRONG, twin, misfit)], [1, 0], UNKNOWN)
+    differences[right] = 0
+    differences[~right & ~in_sight] = UNKNOWN  # it differs in a fill, or is no symbol
     aligned = _lies_alike(drawn, poses.matches, labels) | (not drawn.shown.instance.text)
     same_lettering = np.where(_same_text(drawn, labels), np.where(aligned, 1, UNKNOWN), 0)
-    verdicts = np.column_stack([same_symbol, np.where(labels >= 0, same_lettering, UNKNOWN)])
-    return _pairs(drawn.search.example, drawn.search, poses, verdicts, differences)
+    verdicts = np.column_stack([same_symbol, np.where(right, same_lettering, UNKNOWN)])
+    return _pairs(example, maps, poses, verdicts, differences)
 
 
 def pair_samples(seed: int) -> Pairs:

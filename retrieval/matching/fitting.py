@@ -6,9 +6,10 @@ import numpy as np
 
 from indexer.arrays import Array, Record
 from indexer.compiled import choose, inlined, leading_zeros, leaf, lowest_bit
-from indexer.strokes.sheet import Sheet, is_ink, pixel_run
+from indexer.strokes.sheet import LETTERING, Sheet, is_ink, kind_at, pixel_run
 from retrieval.matching.pose import Pose, determinant, place, place_normal, scale_of, stretch_of
-from retrieval.query.template import Template
+from retrieval.query.roles import LEAD
+from retrieval.query.template import AROUND, RUN_ON, WITHIN, Template
 
 #: How far off an edge may be in the end: pixels, plus a share of the symbol's size.
 FINAL_ERROR, FINAL_ERROR_SHARE = 0.9, 0.012
@@ -30,7 +31,12 @@ RESIDUALS = (
     "loss",  # the mean, as in fitting
     "lost",  # share on paper with no edge in reach
     "buried",  # the same in ink
-    "inked",  # share of the template's blank places
+    "inked",  # share of the template's blank places within the body, round it, and past the ends of its strokes
+    "inked_around",
+    "run_on",
+    "lead_loss",  # the mean loss of the leads alone
+    "worst_loss",  # and of the worst quarter of the body
+    "in_words",  # share on what the page's reader took for lettering
     "stretch",  # the logarithm of the ratio of the axes
     "size",  # the logarithms of the body's size, and of its pen over the page's and over the example's
     "pen",
@@ -45,7 +51,12 @@ LONGEST_REACH = 27
 UNKNOWNS = 7
 #: A workspace holds their normal equations, and notes on each point. As its sizes are fixed, rows become vectors.
 _NOTE = np.dtype([(name, "f8") for name in ("u", "v", "nx", "ny", "offset", "error")])
-WORKSPACE = np.dtype([("system", "f8", (UNKNOWNS, UNKNOWNS + 1)), ("notes", _NOTE, max(ROUND_POINTS))])
+#: Losses are summed for each quarter of the body, and after those for the leads.
+_LEADS = 4
+WORKSPACE = np.dtype(
+    [("system", "f8", (UNKNOWNS, UNKNOWNS + 1)), ("notes", _NOTE, max(ROUND_POINTS))]
+    + [(name, "f8", _LEADS + 1) for name in ("losses", "counts")]
+)
 
 
 @inlined
@@ -145,22 +156,53 @@ def refine(
     return _step(pose, template.size, system), True
 
 
+@inlined
+def _inked_share(template: Template, sheet: Sheet, pose: Pose, kind: int) -> float:
+    inked = count = 0
+    for index in range(len(template.blanks)):
+        if template.blanks[index].kind == kind:
+            x, y = place(pose, template.blanks[index].u, template.blanks[index].v)
+            inked, count = inked + is_ink(sheet, x, y), count + 1
+    return inked / (count + 1)
+
+
 @leaf
-def measure_fit(template: Template, sheet: Sheet, pose: Pose, residuals: Array) -> None:
+def measure_fit(template: Template, sheet: Sheet, pose: Pose, workspace: Record, residuals: Array) -> None:
     """Fill in the RESIDUALS of a pose."""
     size, count = template.size * scale_of(pose), min(max(ROUND_POINTS), len(template.scattered))
-    error, loss, lost, buried, inked = FINAL_ERROR + 2 * FINAL_ERROR_SHARE * size, 0.0, 0, 0, 0
+    error, loss, lost, buried, in_words = FINAL_ERROR + 2 * FINAL_ERROR_SHARE * size, 0.0, 0, 0, 0
+    losses, counts = workspace.losses, workspace.counts
+    for group in range(_LEADS + 1):
+        losses[group], counts[group] = 0.0, 1.0
     for index in range(count):
         edge = template.scattered[index]
         (x, y), (nx, ny) = place(pose, edge.u, edge.v), place_normal(pose, edge.nu, edge.nv)
         offset = edge_offset(sheet, x + pose.swell * nx, y + pose.swell * ny, nx, ny, error)
-        loss += choose(offset == math.inf, BURIED_LOSS, min(1.0, (offset / error) ** 2))
-        lost, buried = lost + (offset == -math.inf), buried + (offset == math.inf)
-    for index in range(len(template.blanks)):
-        x, y = place(pose, template.blanks[index, 0], template.blanks[index, 1])
-        inked += is_ink(sheet, x, y)
-    own_pen = template.pen * scale_of(pose)
+        group = _LEADS if edge.role == LEAD else 2 * (edge.u > 0) + (edge.v > 0)
+        own = choose(offset == math.inf, BURIED_LOSS, min(1.0, (offset / error) ** 2))
+        losses[group], counts[group] = losses[group] + own, counts[group] + 1
+        loss, lost, buried = loss + own, lost + (offset == -math.inf), buried + (offset == math.inf)
+        in_words += kind_at(sheet, x, y) == LETTERING
+    worst, own_pen = 0.0, template.pen * scale_of(pose)
+    for group in range(_LEADS):
+        worst = max(worst, losses[group] / counts[group])
     pen = max(0.7, own_pen + 2 * pose.swell)
-    residuals[0], residuals[1], residuals[2] = loss / count, lost / count, buried / count
-    residuals[3], residuals[4], residuals[5] = inked / (len(template.blanks) + 1), stretch_of(pose), math.log(size)
-    residuals[6], residuals[7], residuals[8] = math.log(pen / sheet.pen), math.log(pen / own_pen), min(sheet.wear, 0.4)
+    for column, value in enumerate(
+        (
+            loss / count,
+            lost / count,
+            buried / count,
+            _inked_share(template, sheet, pose, WITHIN),
+            _inked_share(template, sheet, pose, AROUND),
+            _inked_share(template, sheet, pose, RUN_ON),
+            losses[_LEADS] / counts[_LEADS],
+            worst,
+            in_words / count,
+            stretch_of(pose),
+            math.log(size),
+            math.log(pen / sheet.pen),
+            math.log(pen / own_pen),
+            min(sheet.wear, 0.4),
+        )
+    ):
+        residuals[column] = value

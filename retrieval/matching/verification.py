@@ -119,7 +119,7 @@ def settle_poses(template: Template, sheets: Sheets, proposals: Array, smallest:
                 match = settled.matches[count]
                 store_pose(match, pose)
                 match.page, (match.x0, match.y0, match.x1, match.y1) = page, bounds(pose, template.outline)
-                measure_fit(template, sheet, pose, settled.residuals[count])
+                measure_fit(template, sheet, pose, workspaces[0], settled.residuals[count])
                 add_to(squares, count, pose.x, pose.y)
                 count += 1
     return Settled(settled.matches[:count].copy(), settled.residuals[:count].copy())

@@ -14,15 +14,18 @@ MAP_MARGIN = 0.3
 LEAD_REACH = 0.35
 #: An edge point with this share of ink just before it is in the tip of a wedge, which moves far when the pen changes.
 WEDGE = 0.46
-#: The edge points of an example at most, and its blank places.
-EDGE_POINTS, BLANKS = 256, 32
+#: The edge points of an example at most, and its blank places of each kind.
+EDGE_POINTS, BLANKS = 256, 20
 #: A blank place is this far from any ink, and no further than this outside the body: shares of the size.
-BLANK_CLEARANCE, BLANK_REACH = 0.06, 0.15
+BLANK_CLEARANCE, BLANK_REACH = 0.06, 0.25
+#: The kinds of blank place: within the body's hull, round it, and where a stroke would be if it ran on.
+WITHIN, AROUND, RUN_ON = range(3)
 #: Clearance is measured up to this share of the size; an edge with that much faces open paper.
 OPEN_CLEARANCE = 0.25
 
 #: A point on an edge: its position and outward normal, the paper before it in pixels, and its role.
 EDGE = np.dtype([(name, "f4") for name in ("u", "v", "nu", "nv", "clearance")] + [("role", "i4")])
+BLANK = np.dtype([("u", "f4"), ("v", "f4"), ("kind", "i4")])
 #: One pixel of the map: distance from the symbol's ink (negative within), and from the body's convex hull (0 within).
 FIELD = np.dtype([("distance", "f4"), ("outside", "f4")])
 
@@ -32,7 +35,7 @@ class Template(NamedTuple):
 
     edges: Array  #: EDGE, in order along the outlines
     scattered: Array  #: those that are fitted, ordered so that any first few cover the whole
-    blanks: Array  #: (n, 2)
+    blanks: Array  #: BLANK
     field: Array  #: FIELD by (row, column)
     field_u: float  #: where the centre is in the field
     field_v: float
@@ -116,12 +119,21 @@ def scatter(items: Array) -> Array:
     return items[np.argsort(np.argsort(np.arange(len(items)) * 0.6180339887 % 1))]
 
 
-def _blanks(field: Array, ink: Array, size: float, pen: float) -> Array:
-    step = max(1, round(size / 24))
-    coarse = field[::step, ::step]
-    blank = (coarse["distance"] > BLANK_CLEARANCE * size + pen / 2) & (coarse["outside"] < BLANK_REACH * size + pen)
-    blank &= cv2.dilate(ink.view(np.uint8), np.ones((round(pen) | 1,) * 2, np.uint8))[::step, ::step] == 0
-    return np.asarray(scatter(np.argwhere(blank))[:BLANKS, ::-1] * step + 0.5)
+def _blanks(field: Array, ink: Array, edges: Array, size: float, pen: float) -> Array:
+    """Return BLANKs, positioned in the picture, as the EDGEs are."""
+    clearance, step = BLANK_CLEARANCE * size + pen / 2, max(1, round(size / 24))
+    grid = np.indices(field[::step, ::step].shape)[::-1].reshape(2, -1).T * step + 0.5
+    normals = edges["nu"] + 1j * edges["nv"]
+    middles = edges["u"] + 1j * edges["v"] - normals * pen / 2
+    ahead = (middles[:, None] + 2j * clearance * normals[:, None] * [1, -1]).view(float).reshape(-1, 2)
+    points = np.concatenate([grid, ahead.clip(0, np.subtract(field.shape[::-1], 1))])
+    x, y = points.astype(int).T
+    inked, here = cv2.dilate(ink.view(np.uint8), np.ones((round(pen) | 1,) * 2, np.uint8))[y, x], field[y, x]
+    blanks = np.empty(len(points), BLANK)
+    (blanks["u"], blanks["v"]), blanks["kind"] = points.T, np.where(here["outside"] > 0, AROUND, WITHIN)
+    blanks["kind"][len(grid) :] = RUN_ON
+    blanks = blanks[(here["distance"] > clearance) & (here["outside"] < BLANK_REACH * size + pen) & (inked == 0)]
+    return np.concatenate([scatter(blanks[blanks["kind"] == kind])[:BLANKS] for kind in (WITHIN, AROUND, RUN_ON)])
 
 
 def make_template(roles: Array, pen: float) -> tuple[Template, Array]:
@@ -139,15 +151,17 @@ def make_template(roles: Array, pen: float) -> tuple[Template, Array]:
     of_body = edges["role"] == BODY
     near = field["outside"][edges["v"].astype(int), edges["u"].astype(int)] <= LEAD_REACH * size
     centre = np.array([edges["u"][of_body].mean(), edges["v"][of_body].mean()], np.float64)
-    edges["u"] -= centre[0]
-    edges["v"] -= centre[1]
+    blanks = _blanks(field, roles != PAPER, edges[of_body], size, pen)
+    for points in (edges, blanks):
+        points["u"] -= centre[0]
+        points["v"] -= centre[1]
     drawn = (roles == BODY) | (roles == LEAD)
     outline = _hull(drawn)
     corners = (outline[:, None] + [[0, 0], [0, 1], [1, 0], [1, 1]]).reshape(-1, 2).astype(np.int32)
     template = Template(
         edges=edges,
         scattered=scatter(edges[of_body | near]),
-        blanks=np.ascontiguousarray(_blanks(field, roles != PAPER, size, pen) - centre),
+        blanks=blanks,
         field=field,
         field_u=centre[0],
         field_v=centre[1],

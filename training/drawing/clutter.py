@@ -57,6 +57,17 @@ def label(rng: Generator, site: Site) -> list[Mark]:
     return [_word_at(rng, site, word, site.placed(way * complex(away, rng.normal(0, 0.35) * site.size))[0], turn)]
 
 
+def pin_numbers(rng: Generator, site: Site, wires: list[Mark]) -> list[Mark]:
+    """A number beside each wire, near the symbol."""
+    marks = []
+    for wire in wires:
+        root, end = wire.lines[0]
+        way = (end - root) / abs(end - root)
+        at = root + way * site.letter * complex(rng.uniform(0.7, 1.8), rng.choice([-1, 1]) * rng.uniform(0.65, 1.0))
+        marks.append(_word_at(rng, site, str(rng.integers(1, 16)), at, 1 if abs(way.real) > 0.7 else -1j))
+    return marks
+
+
 def overprint(rng: Generator, site: Site) -> list[Mark]:
     """A word across a large symbol."""
     at = site.placed(rng.choice(site.points) * rng.uniform(0.6, 1.2))[0]

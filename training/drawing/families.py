@@ -9,7 +9,7 @@ from numpy.random import Generator
 from indexer.arrays import Array
 from symspot.demo.symbols import Design, arc, line, polygon
 from training.drawing.lettering import Font, lines_of, random_word
-from training.drawing.outlines import CLOSED, KINDS, OUTLINES, box, scaled
+from training.drawing.outlines import CLOSED, KINDS, OTHERS, OUTLINES, box, scaled
 
 #: Pixels along the picture in which symbols are compared, and along the symbol in it.
 _SIDE, _SPAN = 72, 64
@@ -79,7 +79,7 @@ def _arrow(rng: Generator, start: complex, end: complex, size: float) -> Design:
 def random_mark(rng: Generator, strokes: Design) -> Design:
     """Return something that a draughtsman might add to a symbol."""
     points, way, size = points_of(strokes), 1j ** int(rng.integers(4)), rng.uniform(0.16, 0.42)
-    edge, kind = farthest(points, way), rng.integers(14)
+    edge, kind = farthest(points, way), rng.integers(16)
     if kind < 2:  # in the middle
         return scaled(_small_shape(rng), way * size * 1.2, rng.choice([0, 0, 0.4]) * way)
     if kind == 2:  # one or several lines across
@@ -113,6 +113,10 @@ def random_mark(rng: Generator, strokes: Design) -> Design:
     if kind == 12:  # one side again, a little outside
         across = np.linspace(-0.9, 0.9, 9) * np.abs((points / way).imag).max()
         return [line(*np.array([farthest(points, way, y) for y in across]) + way * rng.uniform(0.15, 0.3))]
+    if kind > 13:  # a small symbol within it, as the diode in a transistor
+        inner = OTHERS[str(rng.choice(["diode", "triangle", "arrow", "bars", "comb", "zigzag", "coil"]))](rng, 0.7, 2)
+        inner = [stroke._replace(filled=rng.random() < 0.5 and len(stroke.points) == 4) for stroke in inner]
+        return scaled(inner, way * size * 1.1, complex(*rng.uniform(-0.45, 0.45, 2)))
     return scaled(_small_shape(rng), way * 0.7 * size, rng.choice(points) * rng.uniform(0.3, 1))
 
 
@@ -208,7 +212,8 @@ def _difference(one: tuple[Array, Array], other: tuple[Array, Array]) -> float:
     return float(min(max(other[1][ink].max(), gaps[other[0]].max()) for ink, gaps in poses) / _SPAN)
 
 
-def _ports(rng: Generator) -> list[tuple[complex, float]]:
+def random_ports(rng: Generator) -> list[tuple[complex, float]]:
+    """Return where a symbol has wires."""
     choices: list[list[tuple[complex, float]]] = [
         [],
         [(1, 0), (-1, 0)],
@@ -247,10 +252,12 @@ def _family(rng: Generator, font: Font, detail: float, twins: int) -> list[Model
         pieces.append(_arrow(rng, start, end, rng.uniform(0.2, 0.35)))
     if rng.random() < 0.12 and not lettered:
         pieces = _toggle_fill(rng, pieces)
-    if rng.random() < 0.08 * detail:
+    if rng.random() < 0.14 * detail:
         pieces.append(_enclosure(rng, pieces[0]))
     room = float(np.ptp(points_of(pieces[0]).imag)) / 2 if lettered else 0.0
-    base = Model(pieces, [] if kind in ("fixture", "door") else _ports(rng), room, marks_pen=rng.choice(MARKS_PENS))
+    base = Model(
+        pieces, [] if kind in ("fixture", "door") else random_ports(rng), room, marks_pen=rng.choice(MARKS_PENS)
+    )
     base = base._replace(built_in=not base.ports and rng.random() < (0.9 if kind == "door" else 0.3))
     base = _with_bubbles(rng, base) if rng.random() < 0.12 * detail else base
     return [_with_room(model) for model in (base, *(_twin(rng, base, kind, seed, h, n) for _ in range(twins)))]

@@ -8,8 +8,8 @@ from numpy.random import Generator
 
 from indexer.arrays import Array
 from symspot.demo.symbols import arc
-from training.drawing.clutter import ELSEWHERE, NEAR_SYMBOLS, Site, jambs, wall
-from training.drawing.families import Model, along, farthest, other_word, points_of, random_models
+from training.drawing.clutter import ELSEWHERE, NEAR_SYMBOLS, Site, jambs, label, pin_numbers, wall
+from training.drawing.families import Model, along, farthest, other_word, points_of, random_models, random_ports
 from training.drawing.lettering import Font, lines_of, random_font, random_word
 from training.drawing.scene import MASK, Mark, dashes, paint, reproduce, text_mark
 
@@ -19,6 +19,8 @@ SIZES = (12.0, 190.0)
 SITES, OCCUPIED = 6, 0.75
 #: The share of straight pipes that have a flange next to the symbol.
 FLANGED = 0.04
+#: The share of pages on which every symbol has labels, as on a schematic, and of boxes that take in the leads.
+LABELLED, WITH_LEADS = 0.3, 0.35
 
 
 class Style(NamedTuple):
@@ -35,6 +37,7 @@ class Style(NamedTuple):
     resize: float
     any_angle: bool
     few_texts: bool  #: each symbol has one of a few like texts inside, not any
+    labelled: bool
     clutter: Array  #: the chance of each of NEAR_SYMBOLS
 
 
@@ -48,6 +51,7 @@ class Instance(NamedTuple):
     text: str
     text_turn: complex
     points: Array  #: along the body
+    axes: Array  #: the directions on the page of the model's own two
     tremor: float
     finish: tuple[int, bool, str]  #: what its points do not show well: its fills, whether dashed, and its word
 
@@ -94,6 +98,7 @@ def random_style(rng: Generator, size: float, pen: float, font: Font) -> Style:
         0.07 if by_hand else rng.choice([0, 0, 0, 0.05, 0.3]),
         rng.random() < 0.2,
         rng.random() < 0.45,
+        rng.random() < LABELLED,
         np.array([chance for _, chance in NEAR_SYMBOLS])
         * rng.choice([0, 0.4, 1, 2], len(NEAR_SYMBOLS))
         * rng.choice([0.25, 0.6, 1, 1])
@@ -168,7 +173,7 @@ def _draw(
         lines, filled = [points for mark in body for points in mark.lines], body[0].filled
         body = [Mark(lines, 0.0 if filled else min(pen, np.ptp(posed(local).imag) / 6), darkness, filled)]
     wires, others = list[Mark](), list[Mark]()
-    for direction, aside in model.ports:
+    for direction, aside in random_ports(rng) if model.room and reach and rng.random() < 0.4 else model.ports:
         root, way = centre + turn * posed(np.array([farthest(local, direction, aside)]))[0], turn * direction
         way = turn * direction.conjugate() if flip < 0 else way
         if not reach:
@@ -188,7 +193,9 @@ def _draw(
         hull = cv2.convexHull(points.view(float).reshape(-1, 2).astype(np.float32))[:, 0] @ [1, 1j]
         others.append(Mark([hull], 0, 0.0, True, MASK))
     finish = sum(stroke.filled for stroke in model.strokes), model.dashed, model.word
-    return Instance(number, body, wires, lettering, text, text_turn, points, style.tremor, finish), others, posed(local)
+    axes = turn * np.array([1, 1j * flip])
+    instance = Instance(number, body, wires, lettering, text, text_turn, points, axes, style.tremor, finish)
+    return instance, others, posed(local)
 
 
 def _oversampling(style: Style) -> int:
@@ -221,6 +228,9 @@ def draw_sheet(rng: Generator, models: list[Model], style: Style) -> Sheet:
         chosen = [add for (add, _), chance in zip(NEAR_SYMBOLS, style.clutter, strict=True) if rng.random() < chance]
         if not empty and models[number].built_in:
             chosen += [[wall], [jambs], [wall, jambs]][rng.integers(3)]
+        if not empty and style.labelled:
+            chosen += [label] * int(rng.integers(1, 3))
+            marks += pin_numbers(rng, site, instance.wires) if number % 2 and style.size > 1.8 * style.letter else []
         for add in [ELSEWHERE[rng.integers(len(ELSEWHERE))]] if empty else chosen:
             marks += add(rng, site)
     marks += [mark for one in instances for mark in one.body + one.wires + one.lettering]
@@ -229,8 +239,13 @@ def draw_sheet(rng: Generator, models: list[Model], style: Style) -> Sheet:
 
 
 def boxed_example(rng: Generator, sheet: Sheet, instance: Instance) -> Shown:
-    """Cut an instance out with a careless margin."""
+    """Cut an instance out with a careless margin, and perhaps with a length of its wires."""
     box = instance.box
+    if instance.wires and rng.random() < WITH_LEADS:
+        roots, ends = np.array([wire.lines[0] for wire in instance.wires]).T
+        length = (box[2:] - box[:2]).max() * rng.uniform(0.15, 0.8)
+        tips = (roots + (ends - roots) / np.abs(ends - roots) * length).view(float).reshape(-1, 2)
+        box = np.append(np.minimum(box[:2], tips.min(axis=0)), np.maximum(box[2:], tips.max(axis=0)))
     widest = rng.choice([0.0, 0.1, 0.15, 0.15, 0.3]) * (box[2:] - box[:2]).max()
     margins = rng.uniform(1, 5) + rng.uniform(0, widest, 4)
     left, top, right, bottom = np.rint(box + margins * [-1, -1, 1, 1]).clip(0, len(sheet.grey)).astype(int)
