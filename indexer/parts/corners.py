@@ -9,11 +9,11 @@ The signature is a coarse histogram of oriented gradients: 4 directions in 8 x 8
 
 import math
 
-import cv2
 import numpy as np
 
 from indexer.arrays import Array
 from indexer.compiled import kernel, leaf
+from indexer.parts.filters import blurred, opened
 from indexer.parts.frames import CORNER, FRAME
 from indexer.parts.signature import WORDS
 from indexer.strokes.sheet import Sheet, paint_tone
@@ -26,8 +26,8 @@ BOLDEST_PEN = 4.5
 CELL, REACH, FRAME_LENGTH = 3, 12, 4.0
 #: The darkness at which a line of one pixel, and a wider area, have risen about half way to black.
 HALF_LINE, HALF_GROUND = 0.35, 1.0
-#: The deviation of the Gaussian over which directions are compared, and the distance within which one corner wins.
-SPREAD, APART = 2.2, 3
+#: The distance within which one corner wins.
+APART = 3
 #: A corner has this much edge strength besides that of its main direction: absolutely, and as a share of all.
 FAINTEST, LEAST_SHARE = 0.06, 0.15
 #: A cell has a direction if it holds this share of the strength of the strongest cell round the corner.
@@ -36,16 +36,22 @@ PRESENT = 0.2
 TEXTURE = 1.2
 
 _BLOCK, _APRON = 256, 16
+_ONE, _TWO = np.uint64(1), np.uint64(2)
 #: A corner is within 8 pixels of a change in the picture, and needs an apron round it.
 _NEAR_CHANGE = _APRON + 8
 
 
 @leaf
-def _double_angles(across: Array, down: Array, edges: Array) -> None:
-    for k in range(len(across)):
-        x, y = across[k], down[k]
-        strength = math.sqrt(x * x + y * y + np.float32(1e-12))
-        edges[0, k], edges[1, k], edges[2, k] = (x * x - y * y) / strength, (x + x) * y / strength, strength
+def _double_angles(level: Array, width: int, edges: Array) -> None:
+    """Take the gradient of a flat picture by Sobel's operator."""
+    cosines, sines, strengths = edges[0], edges[1], edges[2]
+    for k in range(len(level) - 2 * width - 2):
+        middle, below = np.uint64(k + width), np.uint64(k + 2 * width)
+        falling, rising = level[below + _TWO] - level[k], level[k + 2] - level[below]
+        sideways, upright = level[middle + _TWO] - level[middle], level[below + _ONE] - level[k + 1]
+        x, y = falling + rising + sideways + sideways, falling - rising + upright + upright
+        strength, at = math.sqrt(x * x + y * y + np.float32(1e-12)), middle + _ONE
+        cosines[at], sines[at], strengths[at] = (x * x - y * y) / strength, (x + x) * y / strength, strength
 
 
 @leaf
@@ -65,33 +71,42 @@ def find_edges(tone: Array, pen: float) -> Array:
 
     Lines are told from their ground by a top-hat and lifted, so that one of the usual `pen` counts beside a wall.
     """
-    level = cv2.morphologyEx(tone, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
-    _equalize(tone.ravel(), level.ravel(), np.float32(HALF_LINE * min(pen, 2.0) ** 1.2))
-    edges = np.empty((3, *tone.shape), np.float32)
-    _double_angles(cv2.Sobel(level, -1, 1, 0).ravel(), cv2.Sobel(level, -1, 0, 1).ravel(), edges.reshape(3, -1))
+    level, edges = opened(tone.ravel(), tone.shape[1]), np.empty((3, *tone.shape), np.float32)
+    _equalize(tone.ravel(), level, np.float32(HALF_LINE * min(pen, 2.0) ** 1.2))
+    edges[:, :2] = edges[:, -2:] = 0
+    _double_angles(level, tone.shape[1], edges.reshape(3, -1))
+    edges[:, :, :2] = edges[:, :, -2:] = 0
     return edges
 
 
+@leaf
+def _is_highest(response: Array, x: int, y: int, apart: int) -> bool:
+    for row in range(y - apart, y + apart + 1):
+        for column in range(x - apart, x + apart + 1):
+            if response[np.uint64(row), np.uint64(column)] > response[np.uint64(y), np.uint64(x)]:
+                return False
+    return True
+
+
 @kernel
-def _peaks(response: Array, highest: Array, strength: Array, margin: int) -> Array:
-    peaks, count = np.empty((response.size // APART**2, 2), np.int64), 0
-    for y in range(margin, response.shape[0] - margin):
-        for x in range(margin, response.shape[1] - margin):
-            here = response[np.uint64(y), np.uint64(x)]
-            if here < FAINTEST or here < highest[y, x] or here < LEAST_SHARE * strength[y, x]:
-                continue
-            if here > response[y, x - 1] and here > response[y - 1, x] and count < len(peaks):
-                peaks[count, 0] = x + (response[y, x + 1] > response[y, x - 1])
-                peaks[count, 1] = y + (response[y + 1, x] > response[y - 1, x])
-                count += 1
-    return peaks[:count]
-
-
-def find_peaks(edges: Array, margin: int, apart: int = APART) -> Array:
+def find_peaks(edges: Array, margin: int, apart: int) -> Array:
     """Return the (n, 2) corners that are a margin from the border, each at the nearest point between pixels."""
-    one, other, strength = (cv2.GaussianBlur(plane, (11, 11), SPREAD) for plane in edges)
-    response = strength - cv2.magnitude(one, other)
-    return _peaks(response, cv2.dilate(response, np.ones((2 * apart + 1,) * 2, np.uint8)), strength, margin)
+    _, height, width = edges.shape
+    tensor = blurred(edges.reshape(3, -1), width)
+    flat, other, strength = tensor[0], tensor[1], tensor[2]
+    for k in range(len(flat)):
+        flat[k] = strength[k] - math.sqrt(flat[k] * flat[k] + other[k] * other[k])
+    response, peaks, count = flat.reshape(height, width), np.empty((len(flat) // apart**2, 2), np.int64), 0
+    for y in range(margin, height - margin):
+        above, row, below = response[y - 1], response[y], response[y + 1]
+        for x in range(margin, width - margin):
+            at = np.uint64(x)
+            if row[at] < FAINTEST or row[at] <= max(row[at - _ONE], above[at]) or row[at] < below[at]:
+                continue
+            if row[at] >= LEAST_SHARE * strength[y * width + x] and _is_highest(response, x, y, apart):
+                peaks[count, 0], peaks[count, 1] = x + (row[x + 1] > row[x - 1]), y + (below[x] > above[x])
+                count = min(count + 1, len(peaks) - 1)
+    return peaks[:count]
 
 
 @kernel
@@ -173,7 +188,7 @@ def _shortened(tone: Array) -> tuple[Array, Array, Array]:
 
 def find_corners(sheet: Sheet) -> tuple[Array, Array]:
     """Return the FRAMEs and the signatures of a page's corner parts."""
-    frames, signatures = [np.empty(0, FRAME)], [np.empty((0, WORDS), np.uint64)]
+    places, signatures = [np.empty((3, 0), int)], [np.empty((0, WORDS), np.uint64)]
     for level in range(LEVELS):
         step = 1 << level
         blocks = -(-sheet.height // (_BLOCK * step)), -(-sheet.width // (_BLOCK * step))
@@ -188,10 +203,11 @@ def find_corners(sheet: Sheet) -> tuple[Array, Array]:
             if not short.size:
                 continue
             edges = find_edges(short, sheet.pen / step)
-            peaks = find_peaks(edges, _APRON)
-            cells, found = less_texture(cell_strengths(edges, peaks)), np.zeros(len(peaks), FRAME)
-            found["x"], found["y"] = left + columns[peaks[:, 0]] * step, top + rows[peaks[:, 1]] * step
-            found["ux"], found["kind"] = FRAME_LENGTH * step, CORNER
-            frames.append(found)
+            peaks = find_peaks(edges, _APRON, APART)
+            cells, x, y = less_texture(cell_strengths(edges, peaks)), columns[peaks[:, 0]], rows[peaks[:, 1]]
+            places.append(np.array([left + x * step, top + y * step, np.full(len(x), step)]))
             signatures.append(as_signatures(cells > PRESENT * strongest_near(cells)))
-    return np.concatenate(frames), np.concatenate(signatures)
+    x, y, steps = np.concatenate(places, axis=1)
+    frames = np.zeros(len(x), FRAME)
+    frames["x"], frames["y"], frames["ux"], frames["kind"] = x, y, FRAME_LENGTH * steps, CORNER
+    return frames, np.concatenate(signatures)

@@ -7,6 +7,7 @@ import numpy as np
 
 from indexer.arrays import Array
 from indexer.parts.corners import (
+    APART,
     CELL,
     FRAME_LENGTH,
     PRESENT,
@@ -78,7 +79,7 @@ def _rung(
     edges, all_edges = (find_edges(each, pen * zoom) for each in (own, np.maximum(own, padded(whole)) + beyond))
     peaks = find_peaks(edges, REACH, 2)
     if exact or template.lettered:  # as the page that it was cut from has them
-        peaks = np.unique(np.concatenate([peaks, find_peaks(all_edges, REACH)]), axis=0)
+        peaks = np.unique(np.concatenate([peaks, find_peaks(all_edges, REACH, APART)]), axis=0)
     places = (peaks - _MARGIN) / zooms - centre
     near = template.field_at(*places.T)["outside"] * zoom <= 2
     peaks, places = peaks[near], places[near]
