@@ -11,7 +11,7 @@ from retrieval.matching.comparison import MEASURES
 from retrieval.matching.scoring import FEATURES
 from retrieval.query.patches import COLUMNS, ROWS
 from retrieval.weights import perceptron_logits
-from training.networks import DEVICE, ComparisonNetwork, export, quantize, train
+from training.networks import DEVICE, PRECISION, ComparisonNetwork, export, quantize, train
 from training.perceptrons import fit_perceptron, save_perceptron
 from training.pose_samples import UNKNOWN, Pairs, pair_samples, screen_samples
 from training.workers import in_processes
@@ -62,7 +62,7 @@ def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
     def loss_of_batch() -> Tensor:
         rows, flips = torch.randint(len(maps), (BATCH,)).to(DEVICE), [axis for axis in (2, 3) if torch.rand(()) < 0.5]
         shown, seen = (
-            each.flip(flips).to(torch.bfloat16, memory_format=torch.channels_last)
+            each.flip(flips).to(PRECISION, memory_format=torch.channels_last)
             for each in (examples.index_select(0, owners[rows]), maps.index_select(0, rows))
         )
         logits, marks = network.with_marks(shown, seen, features[rows])

@@ -17,11 +17,14 @@ from indexer.arrays import Array
 from retrieval.matching.scoring import FEATURES, VERDICTS
 from retrieval.query.roles import ROLES_SHAPE
 
-MUON_RATE, ADAM_RATE, DECAY = 0.012, 4e-3, 0.03
+MUON_RATE, ADAM_RATE, MOMENTUM, DECAY = 0.012, 4e-3, 0.92, 0.03
 #: The shares of the steps in which the rates rise from nothing, and fall to it.
 WARMING, COOLING = 0.02, 0.75
 #: A graphics card, where there is one, does the same steps sooner.
 DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+#: A processor without instructions for bfloat16 takes many times as long in it.
+_HAS_BFLOAT16 = DEVICE.type != "cpu" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+PRECISION = torch.bfloat16 if _HAS_BFLOAT16 else torch.float32
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1, side: int = 3, dilation: int = 1) -> nn.Module:
@@ -92,31 +95,44 @@ class ComparisonNetwork(nn.Module):
         return self.with_marks(255 * example, maps.float(), features)[0]
 
 
-def _as_matrix(weights: Tensor) -> Tensor:
-    """Return a view of a layer's weights, which have their channels last, with a row for each output."""
-    return weights.movedim(1, -1).view(len(weights), -1)
+class Muon(torch.optim.Optimizer):
+    """Nesterov momentum, orthogonalised by Newton-Schulz steps (Jordan et al. 2024). PyTorch's needs bfloat16."""
+
+    def __init__(self, layers: list[nn.Parameter]) -> None:
+        super().__init__(layers, {"lr": MUON_RATE})
+        self._momenta = {weights: torch.zeros_like(weights) for weights in layers}
+
+    def step(self) -> None:
+        rate = self.param_groups[0]["lr"]
+        for weights, momentum in self._momenta.items():
+            gradient = cast(Tensor, weights.grad)
+            ahead = gradient.lerp(momentum.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).flatten(1)
+            matrix = (ahead / (ahead.norm() + 1e-7)).to(PRECISION)
+            for _ in range(5):
+                gram = matrix @ matrix.T
+                matrix = torch.addmm(
+                    matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445
+                )
+            weights.data.mul_(1 - rate * DECAY).sub_(matrix.view(weights.shape), alpha=rate)
 
 
 def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -> None:
     """Minimise a loss: with Muon in the hidden layers, which needs half the steps, and with AdamW in the rest."""
     network.to(DEVICE, memory_format=torch.channels_last).train()
-    hidden = {each: _as_matrix(each.data) for each in network.parameters() if each.ndim > 1 and len(each) > 16}
-    optimisers = [
-        torch.optim.Muon(hidden.values(), MUON_RATE, DECAY, momentum=0.92),
-        torch.optim.AdamW([each for each in network.parameters() if each not in hidden], ADAM_RATE, fused=True),
-    ]
+    hidden, others = [], []
+    for weights in network.parameters():
+        (hidden if weights.ndim > 1 and len(weights) > 16 else others).append(weights)
+    optimisers = [Muon(hidden), torch.optim.AdamW(others, ADAM_RATE, fused=True)]
     schedules = [
         LambdaLR(each, lambda step: min(1, (step + 1) / steps / WARMING, (1 - step / steps) / COOLING))
         for each in optimisers
     ]
     started, total, every = time.monotonic(), 0.0, max(1, steps // 20)
     for step in range(1, steps + 1):
-        with torch.autocast(DEVICE.type, torch.bfloat16):
+        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16):
             loss = loss_of_batch()
         network.zero_grad()
         loss.backward()
-        for weights, matrix in hidden.items():
-            matrix.grad = _as_matrix(cast(Tensor, weights.grad))
         for stepper in (*optimisers, *schedules):
             stepper.step()
         total += loss.item()
