@@ -72,7 +72,7 @@ def plan_sheets(folder: Path, pages: float) -> Iterator[Sheet]:
         warp[:, 2] += np.multiply((width, height), (scale - 1) / 2)
         size = round(width * scale), round(height * scale)
         area += math.prod(size)
-        yield Sheet(number, source, size, warp, rng.choice([".jpg", ".tif"]) if rng.random() < SCANNED else ".png")
+        yield Sheet(number, source, size, warp, str(rng.choice([".jpg", ".tif"])) if rng.random() < SCANNED else ".png")
 
 
 def _plant(page: Array, name: str, rng: np.random.Generator) -> Box:

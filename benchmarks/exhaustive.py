@@ -31,7 +31,7 @@ def compare(path: Path, examples: list[Example]) -> list[float]:
         one, other = (
             boxes_of(some[some["score"] >= ACCEPTED]) for some in (find_places(example, shard, Options()), exhaustive)
         )
-        counts += len(one), len(other), (overlaps(one, other)[0] >= LEAST_OVERLAP).any(axis=1).sum()
+        counts += [len(one), len(other), int((overlaps(one, other)[0] >= LEAST_OVERLAP).any(axis=1).sum())]
     return [*counts, float(np.median(seconds))]
 
 

@@ -75,7 +75,11 @@ def main() -> None:
                     good and pieces[row.argmax()].caption == name
                     for good, row, name in zip(whole, fits, pictures, strict=True)
                 )
-                right, extra, total = right + whole.sum(), extra + (~fits.any(axis=0)).sum(), total + len(boxes)
+                right, extra, total = (
+                    right + int(whole.sum()),
+                    extra + int((~fits.any(axis=0)).sum()),
+                    total + len(boxes),
+                )
             print(
                 f"{folder.name}, {kind}: {right / total:.1%} split rightly, {named / total:.1%} named, {extra} strays"
             )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.errors import DrawingError
 from indexer.parts.find import Parts, find_parts
 from indexer.reading.drawings import open_drawing
@@ -43,7 +43,7 @@ class Extract(NamedTuple):
 
     source: Source
     sheet: Sheet
-    segments: Array
+    segments: Records
     parts: Parts
     words: Words
 

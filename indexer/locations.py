@@ -67,7 +67,7 @@ def _remote(url: str) -> Iterator[tuple[Any, str]]:
         system.dircache.use_listings_cache = not system.async_impl
         system.invalidate_cache()
         yield system, path
-    except (OSError, UsageError):
+    except OSError, UsageError:
         raise
     except Exception as error:  # each store's library has errors of its own
         raise OSError(str(error) or type(error).__name__) from error
@@ -94,7 +94,7 @@ def exists(location: str) -> bool:
     """Say whether a file is there. Being denied is an error, not a no."""
     try:
         state_of(location)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return False
     return True
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.extraction import Extract
 from indexer.store.shard import Shard
 from retrieval.lookup.rounds import all_candidates, likely_candidates, long_shots
@@ -26,7 +26,7 @@ NEAR_TIE, FIRST_PAGES = 0.02, 128
 Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
-def proposals_of(example: Example, shard: Shard, candidates: Array) -> Array:
+def proposals_of(example: Example, shard: Shard, candidates: Records) -> Records:
     """Return the PROPOSAL of each CANDIDATE."""
     return propose(candidates, example.probes.frames, shard.postings.frames)
 
@@ -44,7 +44,7 @@ def judge_places(example: Example, shard: Shard, searched: Array) -> Poses:
     return best_poses(example, poses, more)
 
 
-def find_places(example: Example, shard: Shard, options: Options) -> Array:
+def find_places(example: Example, shard: Shard, options: Options) -> Records:
     """Return a scored MATCH for every plausible place that the shard's index leads to, however low its score."""
     covered = options.under is None or [options.covers(source.drawing) for source in shard.sources]
     return score_poses(example, judge_places(example, shard, shard.live & covered))

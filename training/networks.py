@@ -119,7 +119,7 @@ class Muon(torch.optim.Optimizer):
 def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -> None:
     """Minimise a loss: with Muon in the hidden layers, which needs half the steps, and with AdamW in the rest."""
     network.to(DEVICE, memory_format=torch.channels_last).train()
-    hidden, others = [], []
+    hidden, others = list[nn.Parameter](), list[nn.Parameter]()
     for weights in network.parameters():
         (hidden if weights.ndim > 1 and len(weights) > 16 else others).append(weights)
     optimisers = [Muon(hidden), torch.optim.AdamW(others, ADAM_RATE, fused=True)]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Records, UInt64s
 from indexer.parts.corners import find_corners
 from indexer.parts.frames import FRAME
 from indexer.parts.open_parts import find_open_parts
@@ -17,11 +17,11 @@ from indexer.strokes.vectorize import Strokes
 class Parts(NamedTuple):
     """The parts of one page."""
 
-    frames: Array  #: FRAME
-    signatures: Array  #: (n, WORDS) uint64
+    frames: Records  #: FRAME
+    signatures: UInt64s  #: (n, WORDS)
 
 
-def find_frames(strokes: Strokes, for_example: bool) -> Array:
+def find_frames(strokes: Strokes, for_example: bool) -> Records:
     """Return FRAMEs. A page gets few; an example gets every one that some page might have for it."""
     room = 4 * len(strokes.vertices) + 256
     while True:
@@ -35,7 +35,7 @@ def find_frames(strokes: Strokes, for_example: bool) -> Array:
 
 def with_corners(parts: Parts, sheet: Sheet) -> Parts:
     """Add a page's corner parts to those of its strokes."""
-    return Parts(*map(np.concatenate, zip(parts, find_corners(sheet), strict=True)))
+    return Parts._make(map(np.concatenate, zip(parts, find_corners(sheet), strict=True)))
 
 
 def find_parts(strokes: Strokes, sheet: Sheet) -> Parts:

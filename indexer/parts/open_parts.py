@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Record, Records
 from indexer.compiled import inlined, kernel, leaf
 from indexer.parts.frames import CHORD, FORK, PIECE, SPAN, add_frame
 from indexer.strokes.graph import Graph, edge_size, point_on
@@ -87,7 +87,7 @@ def _path_parts(keys: Array, closed: bool, component: int, reach: int, frames: A
 
 
 @leaf
-def _forks(graph: Graph, components: Array, for_example: bool, frames: Array, count: int) -> int:
+def _forks(graph: Graph, components: Records, for_example: bool, frames: Array, count: int) -> int:
     """Pair the free tips of strokes that leave one junction, such as the barbs of an arrow."""
     for half in range(len(graph.origin)):
         component = graph.component[half // 2]
@@ -106,7 +106,7 @@ def _forks(graph: Graph, components: Array, for_example: bool, frames: Array, co
 
 @kernel
 def find_open_parts(
-    graph: Graph, vertices: Array, components: Array, pen: float, for_example: bool, frames: Array
+    graph: Graph, vertices: Records, components: Records, pen: float, for_example: bool, frames: Array
 ) -> int:
     """Fill `frames` and return how many there are. On a page, lettering has none."""
     keys = np.empty(len(vertices), _KEY)

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.compiled import kernel, leaf
 from indexer.parts.frames import FACE, ISLAND, RING, add_frame
 from indexer.strokes.graph import NONE, Graph, edge_size, point_on
@@ -93,7 +93,7 @@ def _walk_round(graph: Graph, first: int, successor: Array, done: Array, outline
 
 
 @kernel
-def find_regions(graph: Graph, components: Array, pen: float, for_example: bool, frames: Array, count: int) -> int:
+def find_regions(graph: Graph, components: Records, pen: float, for_example: bool, frames: Array, count: int) -> int:
     """Append to `frames` and return the new count. On a page, a letter is one island and nothing more."""
     outline, reach = np.empty((2 * len(graph.points), 2)), np.empty((DIRECTIONS, 3))
     halves = len(graph.origin)

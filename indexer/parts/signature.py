@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Record, Records
 from indexer.compiled import kernel, leaf
 from indexer.parts.frames import ISLAND
 from indexer.strokes.paths import clip_to_range
@@ -79,7 +79,7 @@ def _mark_segment(frame: Record, flip: float, segment: Record, leeway: int, sign
 
 
 @kernel
-def _buckets(segments: Array, columns: int, rows: int) -> tuple[Array, Array]:
+def _buckets(segments: Records, columns: int, rows: int) -> tuple[Array, Array]:
     """Return, for the squares of a grid, the segments that pass through: starts and members."""
     starts, members = np.zeros(columns * rows + 2, np.int32), np.empty(0, np.int32)
     for filling in (False, True):
@@ -102,7 +102,7 @@ def _buckets(segments: Array, columns: int, rows: int) -> tuple[Array, Array]:
 
 
 @kernel
-def page_signatures(frames: Array, segments: Array, components: Array, width: int, height: int) -> Array:
+def page_signatures(frames: Array, segments: Records, components: Records, width: int, height: int) -> Array:
     """Return the (n, WORDS) signatures of a page's parts."""
     columns, rows = width // BUCKET + 1, height // BUCKET + 1
     starts, members = _buckets(segments, columns, rows)
@@ -124,7 +124,7 @@ def page_signatures(frames: Array, segments: Array, components: Array, width: in
 
 
 @kernel
-def example_signatures(frames: Array, flips: Array, segments: Array, hull: Array) -> tuple[Array, Array]:
+def example_signatures(frames: Array, flips: Array, segments: Records, hull: Array) -> tuple[Array, Array]:
     """Return two (n, WORDS) arrays: the bits that a page must have round each frame, and those it should not.
 
     The latter are the cells within the (m, 2) convex `hull` that no stroke of the example comes near.

@@ -121,7 +121,7 @@ def _check_code(client: Client) -> None:
     def their_code() -> str | None:  # nested, so that it is sent whole and runs where symspot is missing
         try:
             return str(import_module("indexer.pipeline.tasks").code_digest())
-        except (ImportError, AttributeError):
+        except ImportError, AttributeError:
             return None
 
     for where, code in ({"the scheduler": client.run_on_scheduler(their_code)} | client.run(their_code)).items():

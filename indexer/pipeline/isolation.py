@@ -83,7 +83,7 @@ class Child:
             while kind == "step":
                 self.step, self.step_started = outcome, time.monotonic()
                 kind, outcome = pickle.load(self._process.stdout)
-        except (OSError, ValueError, EOFError, pickle.UnpicklingError):
+        except OSError, ValueError, EOFError, pickle.UnpicklingError:
             self.stop()
             raise OverdueError if time.monotonic() - started >= seconds else CrashError from None
         if kind == "error":

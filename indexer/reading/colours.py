@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes
 
 #: Pixels that are held in colour at once.
 BAND_PIXELS = 16_000_000
@@ -30,8 +30,8 @@ _Window = tuple[int, int, int, int]
 class Pixels(NamedTuple):
     """A picture as symspot holds it."""
 
-    grey: Array
-    colour: Array | None = None  #: each pixel's code, or None if the picture is grey
+    grey: Bytes
+    colour: Bytes | None = None  #: each pixel's code, or None if the picture is grey
 
 
 def _on_paper(pixels: Array) -> Array:
@@ -53,7 +53,7 @@ def _with_coloured_ink(rgb: Array) -> Pixels:
     red, green, blue = cv2.split(rgb)
     least, most = cv2.min(cv2.min(red, green), blue), cv2.max(cv2.max(red, green), blue)
     if cv2.norm(most, least, cv2.NORM_INF) < LEAST_COLOUR:
-        return Pixels(grey)
+        return Pixels(np.asarray(grey))
     darkness = cv2.bitwise_not(least)
     red, green, blue = (cv2.divide(cv2.subtract(light, least), darkness, scale=5) for light in (red, green, blue))
     colour = 36 * red + 6 * green + blue
@@ -62,7 +62,7 @@ def _with_coloured_ink(rgb: Array) -> Pixels:
     square = np.ones((WIDEST_COLOURED_INK,) * 2, np.uint8)
     paper, depth = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, square), cv2.morphologyEx(least, cv2.MORPH_BLACKHAT, square)
     grey = cv2.min(grey, cv2.subtract(paper, depth))
-    return Pixels(cv2.bitwise_not(grey) if negative else grey, colour)
+    return Pixels(np.asarray(cv2.bitwise_not(grey) if negative else grey), colour)
 
 
 def split_colour(pixels: Array) -> Pixels:
@@ -74,7 +74,7 @@ def split_colour(pixels: Array) -> Pixels:
     return Pixels(np.ascontiguousarray(pixels.reshape(pixels.shape[:2])))
 
 
-def join_colour(grey: Array, colour: Array | None) -> Array:
+def join_colour(grey: Bytes, colour: Array | None) -> Array:
     """Undo `split_colour`, as OpenCV writes pictures: grey, or blue, green and red."""
     if colour is None or not colour.any():
         return grey

@@ -228,7 +228,7 @@ class ImageFile:
             check_size(grey.shape[1] * zoom_x, grey.shape[0] * zoom_y)
             if zoom_y > 1:
                 grey = _with_lighter_rows(grey)
-            grey = cv2.resize(grey, None, fx=zoom_x, fy=zoom_y, interpolation=cv2.INTER_LINEAR)
+            grey = np.asarray(cv2.resize(grey, None, fx=zoom_x, fy=zoom_y, interpolation=cv2.INTER_LINEAR))
             if colour is not None:
-                colour = cv2.resize(colour, grey.shape[::-1], interpolation=cv2.INTER_NEAREST)
+                colour = np.asarray(cv2.resize(colour, grey.shape[::-1], interpolation=cv2.INTER_NEAREST))
         return Page(grey, "px", zoom_x, zoom_y, colour=colour).cut(box)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Float32s
 from indexer.errors import DrawingError, UsageError
 from indexer.reading.colours import join_colour
 
@@ -29,7 +29,7 @@ _pixel_limit = ContextVar("pixel_limit", default=(MOST_PIXELS, "split it"))
 class Words(NamedTuple):
     """The text of a page."""
 
-    boxes: Array  #: (n, 4) float32, in page pixels
+    boxes: Float32s  #: (n, 4), in page pixels
     texts: list[str]
 
 
@@ -89,7 +89,7 @@ class Frame(NamedTuple):
 class Page(NamedTuple):
     """Grey pixels, 0 black, then the fields of their Frame, and the words that the file holds as text."""
 
-    grey: Array
+    grey: Bytes
     unit: str
     zoom_x: float
     zoom_y: float
@@ -97,7 +97,7 @@ class Page(NamedTuple):
     top: float = 0.0
     y_up: bool = False
     words: Words = NO_WORDS
-    colour: Array | None = None  #: by pixel, as `colours.py` codes it; None for a grey page
+    colour: Bytes | None = None  #: by pixel, as `colours.py` codes it; None for a grey page
     missing: tuple[str, ...] = ()  #: what a viewer would show and this page lacks, as in "the linked image a.png"
 
     @property

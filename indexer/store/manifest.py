@@ -121,7 +121,7 @@ def _decode(index: Index, commit: int, content: bytes) -> Manifest:
             for name in ("skipped", "incomplete"):
                 fields[name] = [Skipped(*row) for row in fields.get(name, ())]
             return Manifest(**fields)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         pass
     raise DamageError(f"{shown(manifest_location(index, commit))} is damaged; run `symspot index` again")
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bools, Bytes, Float32s, Ints
 from indexer.extraction import Extract, Source
 from indexer.reading.page import Words
 from indexer.strokes.sheets import Sheets, join_sheets
@@ -18,10 +18,10 @@ from indexer.vocabulary.representatives import NO_VOCABULARY, Vocabulary, assign
 class Texts(NamedTuple):
     """The Words of many pages, end to end."""
 
-    word_starts: Array  #: page p has words word_starts[p]:word_starts[p + 1]
-    word_boxes: Array
-    letter_starts: Array  #: word w is letters[letter_starts[w]:letter_starts[w + 1]]
-    letters: Array  #: UTF-8
+    word_starts: Ints  #: page p has words word_starts[p]:word_starts[p + 1]
+    word_boxes: Float32s
+    letter_starts: Ints  #: word w is letters[letter_starts[w]:letter_starts[w + 1]]
+    letters: Bytes  #: UTF-8
 
 
 class Shard(NamedTuple):
@@ -32,7 +32,7 @@ class Shard(NamedTuple):
     postings: Postings
     texts: Texts
     vocabulary: Vocabulary  #: at least the representatives that it uses; the shards of an open index share one
-    live: Array  #: by page; false once its drawing is deleted or changed
+    live: Bools  #: by page; false once its drawing is deleted or changed
 
 
 def words_of(shard: Shard, page: int) -> Words:

@@ -73,7 +73,7 @@ def write_shard(index: str, records: Sequence[Record], extracts: Sequence[Extrac
     for title, table in (_tables(shard, segments) | {"drawings": records_table(records)}).items():
         files[f"{title}.parquet"] = encode_table(table, use_dictionary=title != "postings")
     used = np.isin(shard.vocabulary.ids, shard.postings.runs["representative"])
-    files["means.parquet"] = encode_vocabulary(Vocabulary(*(column[used] for column in shard.vocabulary)))
+    files["means.parquet"] = encode_vocabulary(Vocabulary._make(column[used] for column in shard.vocabulary))
     arrays = {
         "ink_present": shard.sheets.directory["present"],
         "ink_tiles": shard.sheets.tiles,

@@ -91,7 +91,7 @@ def finished_shard(index: str, name: str) -> ShardEntry | None:
     """Return the entry of a shard that no commit names, if its writer got to the end."""
     try:
         return _entry(name, read(f"{shard_location(index, name)}/{CONTENTS}"))
-    except (FileNotFoundError, ValueError, KeyError, TypeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError:
         return None
 
 

@@ -10,7 +10,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from indexer.arrays import Array
+from indexer.arrays import Array, UInt64s
 from indexer.locations import create, files_under, read
 from indexer.store.records import encode_table, parse_table
 from indexer.vocabulary.clustering import new_representatives
@@ -39,10 +39,10 @@ def decode_vocabulary(content: bytes) -> Vocabulary:
     table = parse_table(content)
     ids = table["id"].to_numpy()
     found = make_vocabulary(ids >> BUCKET_SHIFT, binary_rows(table["mean"], "u1"))
-    return Vocabulary(*(column[np.isin(found.ids, ids)] for column in found))
+    return Vocabulary._make(column[np.isin(found.ids, ids)] for column in found)
 
 
-def grow_vocabulary(index: str, signatures: Array, buckets: Array) -> Vocabulary:
+def grow_vocabulary(index: str, signatures: UInt64s, buckets: Array) -> Vocabulary:
     """Return an index's vocabulary, after adding what some parts call for. Of two workers that race, one adds."""
     folder = f"{index}/vocabulary"
     while True:

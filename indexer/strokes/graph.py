@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Ints
 from indexer.compiled import count_bits, inlined, kernel, leaf, lowest_bit
 from indexer.strokes.cleanup import ink_pixels
 from indexer.strokes.thinning import links_of, opposite, step
@@ -24,12 +24,12 @@ class Graph(NamedTuple):
     """Edge e is walked forwards as half-edge 2e and backwards as 2e + 1."""
 
     points: Array  #: (n, 2) pixel centres of all edges, one after the other
-    starts: Array  #: edge e has points[starts[e]:starts[e + 1]]
-    origin: Array  #: by half-edge, the node that it leaves
-    degree: Array  #: by node, the half-edges that leave it
-    beside: Array  #: by half-edge, the next one clockwise that leaves the same node
-    across: Array  #: by half-edge, the one that continues it backwards through its node, or NONE
-    component: Array  #: by edge, the number of its connected piece
+    starts: Ints  #: edge e has points[starts[e]:starts[e + 1]]
+    origin: Ints  #: by half-edge, the node that it leaves
+    degree: Ints  #: by node, the half-edges that leave it
+    beside: Ints  #: by half-edge, the next one clockwise that leaves the same node
+    across: Ints  #: by half-edge, the one that continues it backwards through its node, or NONE
+    component: Ints  #: by edge, the number of its connected piece
 
 
 @inlined

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes
 
 #: Side of the window, in pixels, whose darkest and lightest values set a pixel's threshold.
 #: Wide enough to span a blurred edge, narrow enough that a hairline is not judged by a bold neighbour.
@@ -31,7 +31,7 @@ def _quantile(histogram: Array, share: float) -> int:
     return int(np.searchsorted(np.cumsum(histogram), share * histogram.sum()))
 
 
-def dark_on_light(grey: Array) -> Array:
+def dark_on_light(grey: Bytes) -> Array:
     """Return the page with dark ink: negatives and blueprints are inverted."""
     histogram = _histogram(grey)
     middle = (_quantile(histogram, 0.001) + _quantile(histogram, 0.999)) // 2
@@ -40,13 +40,13 @@ def dark_on_light(grey: Array) -> Array:
     return cv2.bitwise_not(grey) if negative and int(grey.max()) - median > median - int(grey.min()) else grey
 
 
-def _grain(grey: Array) -> float:
+def _grain(grey: Bytes) -> float:
     """Return the grain's standard deviation. Most neighbours are both paper, so a low quantile sees it alone."""
     rows = grey[:: 1 + len(grey) // 64]
     return _quantile(_histogram(cv2.absdiff(rows[:, 2:], rows[:, :-2])), 0.4) / 0.74 if grey.shape[1] > 2 else 0.0
 
 
-def _paper_and_contrast(grey: Array, darkest: Array, noise: float) -> tuple[Array, float]:
+def _paper_and_contrast(grey: Bytes, darkest: Array, noise: float) -> tuple[Array, float]:
     """Return the paper's level on a coarse grid that follows shadows, and the ink's depth as a share of it."""
     size = [max(1, side // PAPER_CELL) for side in grey.shape[::-1]]
     cells = cv2.resize(np.ascontiguousarray(grey[::4, ::4]), size, interpolation=cv2.INTER_AREA)
@@ -62,19 +62,19 @@ def _paper_and_contrast(grey: Array, darkest: Array, noise: float) -> tuple[Arra
     return np.where(paper < usual * (1 - SOLID_DARKNESS * contrast), usual, paper), contrast
 
 
-def noise_of(grey: Array) -> float:
+def noise_of(grey: Bytes) -> float:
     """Return the grey levels by which a mark must be darker than the paper."""
     return max(LEAST_CONTRAST, GRAIN_MARGIN * _grain(grey))
 
 
-def find_paper(grey: Array, noise: float) -> Array:
+def find_paper(grey: Bytes, noise: float) -> Array:
     """Return the paper's level on a coarse grid. A plot's is white everywhere, so that its tints are kept."""
     if noise <= LEAST_CONTRAST and _quantile(_histogram(grey), 0.75) == 255:
         return np.full((1, 1), 255, np.uint8)
     return _paper_and_contrast(grey, cv2.erode(grey, np.ones((WINDOW, WINDOW), np.uint8)), noise)[0].astype(np.uint8)
 
 
-def find_ink(grey: Array, window: int = WINDOW, noise: float | None = None) -> Array:
+def find_ink(grey: Bytes, window: int = WINDOW, noise: float | None = None) -> Array:
     """Return a mask, 255 on ink, of a page with dark ink.
 
     Near an edge the threshold lies midway between the local extremes (Bernsen's rule), so pale

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Record, Records
 from indexer.compiled import inlined, kernel
 from indexer.strokes.graph import Graph, find_root
 from indexer.strokes.paths import FREE_FINISH, FREE_START, short_segments
@@ -47,7 +47,7 @@ def extent_of(component: Record) -> float:
 
 
 @kernel
-def _measure(segments: Array, count: int) -> Array:
+def _measure(segments: Records, count: int) -> Array:
     components = np.zeros(count, COMPONENT)
     for segment in segments:
         box = components[segment.component]
@@ -62,7 +62,7 @@ def _measure(segments: Array, count: int) -> Array:
 
 
 @kernel
-def _mark_words(components: Array, order: Array, boxes: Array, pen: float) -> None:
+def _mark_words(components: Records, order: Array, boxes: Array, pen: float) -> None:
     """Join neighbours along rows. `boxes` are (start, top, end, foot) of components[order], sorted by start."""
     parent = np.arange(len(order))
     for one in range(len(order)):
@@ -91,7 +91,7 @@ def _mark_words(components: Array, order: Array, boxes: Array, pen: float) -> No
             component.letters = max(component.letters, pieces[word])
 
 
-def find_components(segments: Array, pen: float) -> Array:
+def find_components(segments: Records, pen: float) -> Array:
     """Return the COMPONENT array that the segments' `component` refers to."""
     components = _measure(segments, int(segments["component"].max(initial=-1)) + 1)
     for fields in (("x0", "y0", "x1", "y1"), ("y0", "x0", "y1", "x1")):
@@ -104,12 +104,12 @@ def find_components(segments: Array, pen: float) -> Array:
     return components
 
 
-def _sides(components: Array) -> Array:
+def _sides(components: Records) -> Array:
     """Return the shorter and the longer sides of the boxes."""
     return np.sort([components["x1"] - components["x0"], components["y1"] - components["y0"]], axis=0)
 
 
-def is_word(components: Array) -> Array:
+def is_word(components: Records) -> Array:
     """Say which components are long and tangled like letters that have run together."""
     short, long = _sides(components)
     return np.asarray(
@@ -119,12 +119,12 @@ def is_word(components: Array) -> Array:
     )
 
 
-def is_winding(components: Array) -> Array:
+def is_winding(components: Records) -> Array:
     """Say which components wander as characters do. Dashes, rings and arrows do not."""
     return np.asarray((components["segments"] > components["tips"]) & (components["tips"] > 0))
 
 
-def find_labels(graph: Graph, vertices: Array, components: Array, pen: float) -> Array:
+def find_labels(graph: Graph, vertices: Records, components: Records, pen: float) -> Array:
     """Return the COMPONENTs of lettering that is less sure: lone characters, and those that touch a line.
 
     They are found by their likeness in size to the page's plain lettering.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Record, Records
 from indexer.compiled import inlined, kernel, leaf
 
 #: Pens. A shorter segment is not a line that could cross a symbol.
@@ -69,7 +69,7 @@ def _is_same(one: Record, other: Record) -> bool:
 
 
 @kernel
-def find_lines(segments: Array, components: Array, ink: Array, pen: float) -> tuple[Array, float]:
+def find_lines(segments: Records, components: Records, ink: Array, pen: float) -> tuple[Array, float]:
     """Return the LINEs, and the page's wear: how much their width varies from place to place, in pixels."""
     lines, widths = np.empty(len(segments), LINE), np.empty(WIDTH_SAMPLES)
     lengthened = np.empty(len(segments), np.int64)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.compiled import inlined, kernel, leaf
 from indexer.strokes.graph import NONE, Graph, edge_size, number_components, point_on
 
@@ -55,7 +55,7 @@ def _farthest(trail: Array, first: int, last: int) -> tuple[int, float]:
 
 
 @inlined
-def next_marked(vertices: Array, index: int, marks: int) -> int:
+def next_marked(vertices: Records, index: int, marks: int) -> int:
     """Return the first vertex after `index` that has one of the marks. A BEND always comes."""
     index += 1
     while not vertices[index].marks & marks:
@@ -140,7 +140,7 @@ def trace_paths(graph: Graph, pen: float) -> Array:
     return vertices[:count].copy()
 
 
-def _between(vertices: Array, component_of_edge: Array) -> Array:
+def _between(vertices: Records, component_of_edge: Array) -> Array:
     joined = np.flatnonzero(vertices["marks"][1:] & FIRST == 0)
     start, finish = vertices[joined], vertices[joined + 1]
     segments = np.empty(len(joined), SEGMENT)
@@ -150,17 +150,17 @@ def _between(vertices: Array, component_of_edge: Array) -> Array:
     return segments
 
 
-def ends_of(segments: Array) -> Array:
+def ends_of(segments: Records) -> Array:
     """Return SEGMENTs as (n, 2, 2): each one's two points."""
     return np.column_stack([segments[name] for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2)
 
 
-def segments_of(graph: Graph, vertices: Array) -> Array:
+def segments_of(graph: Graph, vertices: Records) -> Array:
     """Return the SEGMENT array of the paths."""
     return _between(vertices[vertices["marks"] & BEND != 0], graph.component)
 
 
-def short_segments(graph: Graph, vertices: Array, longest: float) -> Array:
+def short_segments(graph: Graph, vertices: Records, longest: float) -> Array:
     """Return the SEGMENTs that are left when the long lines are taken away, with the components that they then form."""
     bends = np.flatnonzero(vertices["marks"] & BEND)
     long = (np.hypot(np.diff(vertices["x"][bends]), np.diff(vertices["y"][bends])) > longest) & (

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Records, UInt64s
 from indexer.compiled import choose, count_bits, inlined, leaf
 from indexer.strokes.lettering import find_labels
 from indexer.strokes.lines import find_lines
@@ -31,12 +31,12 @@ class Sheet(NamedTuple):
     height: int
     pen: float
     wear: float  #: pixels by which the width of a straight line varies; near 0 on a plot, 0.3 on a scan
-    directory: Array  #: DIRECTORY, row by row
-    tiles: Array  #: uint64; the first is blank
-    kinds: Array  #: uint8 by tile: LETTERING, LABEL
-    tones: Array  #: by tile, as `tone.py` lays them out
-    colours: Array
-    lines: Array  #: LINE
+    directory: Records  #: DIRECTORY, row by row
+    tiles: UInt64s  #: the first is blank
+    kinds: Bytes  #: by tile: LETTERING, LABEL
+    tones: Bytes  #: by tile, as `tone.py` lays them out
+    colours: Bytes
+    lines: Records  #: LINE
 
 
 @inlined
@@ -146,7 +146,7 @@ def paint_tone(sheet: Sheet, left: int, top: int, level: int, window: Array) -> 
 
 
 @leaf
-def _mark_boxes(kinds: Array, components: Array, pen: float, kind: int) -> None:
+def _mark_boxes(kinds: Array, components: Records, pen: float, kind: int) -> None:
     for box in components:
         top, left = max(0, int(box.y0 - pen / 2)) >> 3, max(0, int(box.x0 - pen / 2)) >> 3
         kinds[top : (int(box.y1 + pen / 2) >> 3) + 1, left : (int(box.x1 + pen / 2) >> 3) + 1] = kind

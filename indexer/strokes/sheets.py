@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Bytes, Records, UInt64s
 from indexer.compiled import kernel
 from indexer.strokes.sheet import Sheet
 
@@ -26,13 +26,13 @@ PAGE = np.dtype(
 class Sheets(NamedTuple):
     """The Sheets of many pages, end to end."""
 
-    pages: Array  #: PAGE
-    directory: Array
-    tiles: Array
-    kinds: Array
-    tones: Array
-    colours: Array
-    lines: Array
+    pages: Records  #: PAGE
+    directory: Records
+    tiles: UInt64s
+    kinds: Bytes
+    tones: Bytes
+    colours: Bytes
+    lines: Records
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Ints
 from indexer.compiled import inlined, kernel, leaf
 from indexer.strokes.ink import find_paper, noise_of
 
@@ -23,10 +23,10 @@ _LEVELS = np.rint(15 * (np.arange(256) / 255) ** (1 / GAMMA)).astype(np.uint8)
 class ToneTiles(NamedTuple):
     """The tiles that are not blank, row by row."""
 
-    rows: Array
-    columns: Array
-    tones: Array  #: (n, TILE_BYTES)
-    colours: Array  #: that of the darkest pixel, as `reading/colours.py` codes it
+    rows: Ints
+    columns: Ints
+    tones: Bytes  #: (n, TILE_BYTES)
+    colours: Bytes  #: that of the darkest pixel, as `reading/colours.py` codes it
 
 
 @inlined
@@ -36,7 +36,7 @@ def level_at(tones: Array, tile: int, pixel: int) -> int:
 
 
 @leaf
-def _fill_tiles(grey: Array, colour: Array, paper: Array, depth: int, tiles: ToneTiles) -> None:
+def _fill_tiles(grey: Bytes, colour: Array, paper: Array, depth: int, tiles: ToneTiles) -> None:
     for tile in range(len(tiles.rows)):
         top, left, darkest = 8 * tiles.rows[tile], 8 * tiles.columns[tile], 256
         white = int(np.int64(paper[tiles.rows[tile], tiles.columns[tile]]))
@@ -51,7 +51,7 @@ def _fill_tiles(grey: Array, colour: Array, paper: Array, depth: int, tiles: Ton
 
 
 @kernel
-def _darkest_by_tile(grey: Array) -> Array:
+def _darkest_by_tile(grey: Bytes) -> Array:
     darkest = np.empty((grey.shape[0] + 7 >> 3, grey.shape[1] + 7 >> 3), np.uint8)
     of_columns = np.empty(8 * darkest.shape[1], np.uint8)
     for row in range(len(darkest)):
@@ -67,7 +67,7 @@ def _darkest_by_tile(grey: Array) -> Array:
     return darkest
 
 
-def find_tone(grey: Array, colour: Array | None = None) -> ToneTiles:
+def find_tone(grey: Bytes, colour: Array | None = None) -> ToneTiles:
     """Return the tiles of a page with dark ink."""
     grey, noise = np.ascontiguousarray(grey), noise_of(grey)
     darkest, depth = _darkest_by_tile(grey), round(LEAST_DEPTH * noise)

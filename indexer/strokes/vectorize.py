@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Records
 from indexer.strokes.bands import by_bands
 from indexer.strokes.cleanup import clean, measure_pen
 from indexer.strokes.graph import Graph, build_graph
@@ -18,13 +18,13 @@ from indexer.strokes.thinning import MARGIN, centre_lines
 class Strokes(NamedTuple):
     """What is drawn on a page."""
 
-    ink: Array  #: mask, cleaned
+    ink: Bytes  #: mask, cleaned
     cores: Array  #: 1 inside solid areas
     pen: float  #: usual stroke width, pixels
     graph: Graph
-    vertices: Array  #: VERTEX
-    segments: Array  #: SEGMENT
-    components: Array  #: COMPONENT
+    vertices: Records  #: VERTEX
+    segments: Records  #: SEGMENT
+    components: Records  #: COMPONENT
 
 
 def _clean_band(band: Array) -> Array:
@@ -37,7 +37,7 @@ def vectorize(ink: Array, pen: float | None = None, radius: int | None = None) -
 
     `radius` overrides the one that tells solid areas from strokes.
     """
-    padded = cv2.copyMakeBorder(ink, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT, value=0)
+    padded: Array = cv2.copyMakeBorder(ink, MARGIN, MARGIN, MARGIN, MARGIN, cv2.BORDER_CONSTANT, value=0)
     del ink  # On a huge page every mask counts: no more than three are held at once.
     if pen is None:
         padded = by_bands(_clean_band, padded)

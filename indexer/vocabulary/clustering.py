@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, UInt64s
 from indexer.vocabulary.buckets import by_bucket
 from indexer.vocabulary.representatives import (
     ALWAYS,
@@ -35,7 +35,7 @@ def _stored(shares: Array) -> Array:
     return np.rint(ALWAYS * shares).clip(0, ALWAYS).astype(np.uint8)
 
 
-def _cluster(signatures: Array, count: int) -> Array:
+def _cluster(signatures: UInt64s, count: int) -> Array:
     """Return up to so many means."""
     import faiss  # slow to import, and seldom needed
 
@@ -43,13 +43,13 @@ def _cluster(signatures: Array, count: int) -> Array:
     bits = np.unpackbits(with_cells(signatures).view(np.uint8), axis=1, bitorder="little")
     scales = np.sqrt(BIT_WEIGHTS, dtype=np.float32)
     means = faiss.Kmeans(BITS, count, niter=ITERATIONS, min_points_per_centroid=1)
-    means.train(bits * scales)
+    means.train(np.multiply(bits, scales, dtype=np.float32))
     nearest = match_parts(signatures, _stored(means.centroids / scales))[0]
     clusters = np.split(bits[np.argsort(nearest)], np.cumsum(np.bincount(nearest))[:-1])
     return _stored(np.array([some.mean(axis=0) for some in clusters if len(some) >= LEAST_MEMBERS]))
 
 
-def new_representatives(vocabulary: Vocabulary, signatures: Array, buckets: Array) -> Vocabulary:
+def new_representatives(vocabulary: Vocabulary, signatures: UInt64s, buckets: Array) -> Vocabulary:
     """Return what a vocabulary lacks for a shard's parts; mostly nothing."""
     wanted, sampled = [], slice(0, len(buckets) * (len(buckets) >= LEAST_PARTS), SAMPLING)
     for bucket, members in by_bucket(buckets[sampled]).items():

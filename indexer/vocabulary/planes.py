@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, UInt64s
 from indexer.compiled import kernel, leaf
 from indexer.lanes import LANE_WORDS, LANES
 from indexer.parts.signature import WORDS
@@ -36,7 +36,7 @@ def _turn_over(source: Array) -> Array:
     return turned
 
 
-def to_planes(signatures: Array) -> Array:
+def to_planes(signatures: UInt64s) -> Array:
     """Return (n, WORDS) signatures as rows of LANE_WORDS words: block by block, a row for each bit."""
     padded = np.pad(signatures, ((0, -len(signatures) % LANES), (0, 0)))
     return _turn_over(padded.reshape(-1, LANE_WORDS, 64, WORDS)).reshape(-1, LANE_WORDS)

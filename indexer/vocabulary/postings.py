@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Records, UInt64s
 from indexer.lanes import LANES
 from indexer.vocabulary.buckets import BANDS
 from indexer.vocabulary.planes import from_planes, to_planes
@@ -22,10 +22,10 @@ RUN = np.dtype(
 class Postings(NamedTuple):
     """Postings in order of their representatives' ids."""
 
-    runs: Array  #: RUN
-    frames: Array  #: POSTING
-    cells: Array  #: by posting, the cells in which it has a stroke
-    planes: Array  #: the signatures, as `planes.py` lays them out
+    runs: Records  #: RUN
+    frames: Records  #: POSTING
+    cells: Bytes  #: by posting, the cells in which it has a stroke
+    planes: UInt64s  #: the signatures, as `planes.py` lays them out
 
 
 def representatives_of(postings: Postings) -> Array:
@@ -51,7 +51,7 @@ def _describe_runs(frames: Array, cells: Array, representatives: Array, pages: A
     return runs
 
 
-def invert(frames: Array, signatures: Array, representatives: Array, pages: Array) -> Postings:
+def invert(frames: Array, signatures: UInt64s, representatives: Array, pages: Array) -> Postings:
     """Index POSTINGs. Within a list they go by their cells, so that the runs of a long one have narrow ranges."""
     cells = np.bitwise_count(stroked_cells(signatures))
     order = np.argsort(cells, kind="stable")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Ints, UInt64s
 from indexer.compiled import kernel, lowest_bit
 from indexer.parts.signature import WORDS
 from indexer.vocabulary.buckets import by_bucket
@@ -32,8 +32,8 @@ STRANGE = (1.8, 8.0)
 class Vocabulary(NamedTuple):
     """Representatives in order of id, and so of bucket."""
 
-    ids: Array  #: the bucket and a hash of the mean, so an id means the same in every shard
-    means: Array  #: (n, BITS) bytes: the share of the cluster's parts that have each bit, from 0 to ALWAYS
+    ids: Ints  #: the bucket and a hash of the mean, so an id means the same in every shard
+    means: Bytes  #: (n, BITS): the share of the cluster's parts that have each bit, from 0 to ALWAYS
 
 
 NO_VOCABULARY = Vocabulary(np.empty(0, np.int64), np.empty((0, BITS), np.uint8))
@@ -62,12 +62,12 @@ def of_bucket(vocabulary: Vocabulary, bucket: int) -> Vocabulary:
     return Vocabulary(vocabulary.ids[rows], vocabulary.means[rows])
 
 
-def stroked_cells(signatures: Array) -> Array:
+def stroked_cells(signatures: UInt64s) -> Array:
     """Return a word for each of (n, WORDS) signatures: the cells that have a stroke in any direction."""
     return np.asarray(functools.reduce(np.bitwise_or, signatures.T))
 
 
-def with_cells(signatures: Array) -> Array:
+def with_cells(signatures: UInt64s) -> Array:
     """Return (n, WORDS) signatures with one more word, for the cells."""
     return np.column_stack([signatures, stroked_cells(signatures)])
 
@@ -92,7 +92,7 @@ def _nearest(words: Array, table: Array, halves: Array) -> tuple[Array, Array]:
     return nearest, merits
 
 
-def match_parts(signatures: Array, means: Array) -> tuple[Array, Array]:
+def match_parts(signatures: UInt64s, means: Array) -> tuple[Array, Array]:
     """Return the number of each part's nearest mean, and whether it matches that."""
     words, shares = with_cells(signatures), means / ALWAYS
     if not len(means):
@@ -103,7 +103,7 @@ def match_parts(signatures: Array, means: Array) -> tuple[Array, Array]:
     return nearest, distances <= STRANGE[0] * ((shares * (1 - shares)) @ BIT_WEIGHTS)[nearest] + STRANGE[1]
 
 
-def assign(vocabulary: Vocabulary, signatures: Array, buckets: Array) -> Array:
+def assign(vocabulary: Vocabulary, signatures: UInt64s, buckets: Array) -> Array:
     """Return the id of each part's representative."""
     ids = buckets << BUCKET_SHIFT
     for bucket, members in by_bucket(buckets).items():

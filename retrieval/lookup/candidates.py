@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Float64s, Record, Records
 from indexer.compiled import inlined, kernel, leaf, lowest_bit
 from indexer.lanes import LANE_WORDS, LANES, Bits, any_set, filled, load
 from indexer.vocabulary.buckets import BANDS
@@ -30,7 +30,7 @@ _FIRST_LANES = np.packbits(np.tri(LANES + 1, LANES, -1, bool), axis=1, bitorder=
 class Wanted(NamedTuple):
     """Which candidates to return."""
 
-    sizes: Array  #: (pages, 2): the least and greatest logarithm of the symbol's size in pixels, on each page
+    sizes: Float64s  #: (pages, 2): the least and greatest logarithm of the symbol's size in pixels, on each page
     least: float = LEAST_LOGIT
     known: float = math.inf  #: leave out those that a look-up with this `least` returns
 
@@ -66,7 +66,7 @@ def _logit(
 
 
 @kernel
-def logit_of(query: WeighedProbes, postings: Postings, pages: Array, kinds: Array, candidates: Array) -> Array:
+def logit_of(query: WeighedProbes, postings: Postings, pages: Array, kinds: Array, candidates: Records) -> Array:
     """Return the logit of CANDIDATEs under another query. `kinds` is by posting."""
     logit = np.empty(len(candidates))
     for index, pair in enumerate(candidates):

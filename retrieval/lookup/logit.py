@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Float64s, Ints, Record, Records
 from indexer.compiled import inlined
 from indexer.parts.frames import SHORTEST_VECTOR
 from retrieval.lookup.mismatch import EMPTY, LARGEST_BUDGET
@@ -51,10 +51,10 @@ class WeighedProbes(NamedTuple):
     """An example's probes, ready for the look-up."""
 
     probes: Probes
-    weighed: Array  #: WEIGHED
-    by_kind: Array  #: the logit of each kind of posting
-    checks: Array  #: the bit slices that each probe reads; see `mismatch.list_checks`
-    check_starts: Array
+    weighed: Records  #: WEIGHED
+    by_kind: Float64s  #: the logit of each kind of posting
+    checks: Ints  #: the bit slices that each probe reads; see `mismatch.list_checks`
+    check_starts: Ints
 
 
 #: By the cells in which a posting has strokes.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Float32s, Ints, Record
 from indexer.compiled import inlined, kernel, leaf
 from indexer.parts.frames import FAMILIES
 from indexer.parts.signature import WORDS
@@ -41,10 +41,10 @@ class Plan(NamedTuple):
     """For each list, the probes that read it. A bucket's first list is of the parts that match no representative."""
 
     query: WeighedProbes
-    ids: Array  #: of the lists, ascending
-    starts: Array  #: list k is read by `readers[starts[k] : starts[k + 1]]`
-    readers: Array
-    promises: Array  #: for each of those, the best logit that it may find there
+    ids: Ints  #: of the lists, ascending
+    starts: Ints  #: list k is read by `readers[starts[k] : starts[k + 1]]`
+    readers: Ints
+    promises: Float32s  #: for each of those, the best logit that it may find there
 
 
 @leaf

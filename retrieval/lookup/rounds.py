@@ -6,7 +6,7 @@ tries only a few likely candidates of each page. The second tries the rest, wher
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.compiled import kernel
 from indexer.store.shard import Shard
 from retrieval.lookup.candidates import Wanted, any_size, find_candidates
@@ -28,7 +28,7 @@ def plan_of(example: Example, shard: Shard) -> Plan:
 
 
 @kernel
-def _ranks(candidates: Array, probes: int, pages: Array) -> Array:
+def _ranks(candidates: Records, probes: int, pages: Array) -> Array:
     """Return for each CANDIDATE how many better ones its probe has on its page, in each RANKED_AREA."""
     ranks, seen = np.empty(len(candidates)), np.zeros(probes)
     for index, pair in enumerate(candidates):
@@ -52,6 +52,6 @@ def long_shots(example: Example, shard: Shard, sizes: Array) -> Array:
     return find_candidates(plan_of(example, shard), shard.postings, shard.sheets.pages, Wanted(sizes, known=LIKELY))[0]
 
 
-def all_candidates(example: Example, shard: Shard) -> Array:
+def all_candidates(example: Example, shard: Shard) -> Records:
     """Return the CANDIDATEs of both rounds, on every page and at every size."""
     return find_candidates(plan_of(example, shard), shard.postings, shard.sheets.pages)[0]

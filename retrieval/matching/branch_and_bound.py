@@ -15,7 +15,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Record, Records
 from indexer.compiled import inlined, kernel, lowest_bit
 from indexer.strokes.paths import ends_of
 
@@ -75,12 +75,12 @@ _METRIC, _ROUNDING = 1.05, 0.75
 class Target(NamedTuple):
     """What is searched for."""
 
-    points: Array  #: FEATURE, 64 at most
-    blanks: Array  #: FEATURE
+    points: Records  #: FEATURE, 64 at most
+    blanks: Records  #: FEATURE
     radius: float  #: of the farthest point
 
 
-def distance_table(segments: Array, width: int, height: int) -> Array:
+def distance_table(segments: Records, width: int, height: int) -> Array:
     """Return (height, width, DIRECTIONS) codes of the distance to the nearest segment of about each direction."""
     ends = ends_of(segments)
     dx, dy = (ends[:, 1] - ends[:, 0]).T

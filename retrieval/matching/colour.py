@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.compiled import kernel
 from indexer.reading.colours import ABSORPTION
 from indexer.strokes.sheet import tile_number
@@ -24,7 +24,7 @@ DARKNESS_QUANTILE = 0.7
 
 
 @kernel
-def _sample_inks(sheets: Sheets, matches: Array, points: Array) -> tuple[Array, Array]:
+def _sample_inks(sheets: Sheets, matches: Records, points: Array) -> tuple[Array, Array]:
     """Return the darkness and the colour code of the darkest pixel near each point of each match."""
     darkness, codes = np.zeros((len(matches), len(points))), np.zeros((len(matches), len(points)), np.uint8)
     for index, match in enumerate(matches):
@@ -44,7 +44,7 @@ def _ink(darkness: Array, codes: Array) -> tuple[Array, Array]:
     return np.quantile(darkness, DARKNESS_QUANTILE, axis=-1), np.median(ABSORPTION[codes], axis=-2)
 
 
-def coloured_alike(example: Example, sheets: Sheets, matches: Array) -> Array:
+def coloured_alike(example: Example, sheets: Sheets, matches: Records) -> Array:
     """Say of each MATCH whether its ink is like the example's."""
     template, picture, layers = example.template, example.picture, example.layers
     edges = template.scattered[template.scattered["role"] == BODY][:POINTS]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Float32s, Records
 from indexer.compiled import inlined, kernel, leaf
 from indexer.strokes.sheet import Sheet, paint_tone
 from indexer.strokes.sheets import Sheets, sheet_of
@@ -49,8 +49,8 @@ _ZERO = np.float32(0)
 class Comparisons(NamedTuple):
     """A row for each pose."""
 
-    maps: Array  #: (n, 3, SAMPLES) bytes
-    measures: Array  #: (n, MEASURES)
+    maps: Bytes  #: (n, 3, SAMPLES)
+    measures: Float32s  #: (n, MEASURES)
 
 
 @inlined
@@ -166,7 +166,7 @@ def _compare_patch(reference: Reference, work: Array, maps: Array, measures: Arr
 
 
 @kernel
-def compare(reference: Reference, sheets: Sheets, matches: Array) -> Comparisons:
+def compare(reference: Reference, sheets: Sheets, matches: Records) -> Comparisons:
     """Compare the places of some MATCHes with the example."""
     found = Comparisons(np.empty((len(matches), 3, SAMPLES), np.uint8), np.empty((len(matches), _MEASURES), np.float32))
     work = np.empty((_WORK, SAMPLES), np.float32)

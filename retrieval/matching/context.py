@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.compiled import kernel, leaf
 from retrieval.matching.pose import pose_in, scale_of
 
@@ -59,7 +59,7 @@ def _fill_page(sizes: Array, logits: Array, missing: Array, sums: Array, context
 
 
 @kernel
-def context_of(matches: Array, zoom: float, logits: Array, missing: Array) -> Array:
+def context_of(matches: Records, zoom: float, logits: Array, missing: Array) -> Array:
     """Return the (n, CONTEXT) of MATCHes that come page by page. `zoom` is the template's pixels to the example's."""
     context, sizes, first = np.empty((len(matches), _CONTEXT), np.float32), np.empty(len(matches)), 0
     for index, match in enumerate(matches):

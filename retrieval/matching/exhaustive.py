@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.extraction import Extract
 from indexer.strokes.paths import IN_WORD
 from retrieval.matching.branch_and_bound import (
@@ -76,7 +76,7 @@ def _proposals(example: Example, table: Array, page: int) -> Array:
     return proposals
 
 
-def with_all_poses(proposals: Array, example: Example, extracts: Sequence[Extract]) -> Array:
+def with_all_poses(proposals: Records, example: Example, extracts: Sequence[Extract]) -> Records:
     """Return some PROPOSALs, and after those of each page all that branch and bound finds on it."""
     found = []
     for page, extract in enumerate(extracts):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.compiled import kernel
 from indexer.strokes.sheets import Sheets
 from retrieval.matching.pose import (
@@ -24,7 +24,7 @@ DISPLACED, RESIZED = 0.07, 1.35
 _QUARTER_TURNS = np.array([np.linalg.matrix_power([[0, -1], [1, 0]], turns) for turns in range(4)], float)
 
 
-def propose_lettering(example: Example, offset: Array, matches: Array) -> Array:
+def propose_lettering(example: Example, offset: Array, matches: Records) -> Records:
     """Return PROPOSALs for the lettering of MATCHes: turned with the symbol, or upright, but never mirrored."""
     equal, scales = linear_parts(matches)[:, None] @ example.template.symmetries, scales_of(matches)[:, None, None]
     upright = np.broadcast_to(scales[..., None, None] * _QUARTER_TURNS, (*equal.shape[:2], 4, 2, 2))
@@ -44,7 +44,7 @@ def propose_lettering(example: Example, offset: Array, matches: Array) -> Array:
 
 
 @kernel
-def _best_within(matches: Array, found: Array, logits: Array) -> Array:
+def _best_within(matches: Records, found: Array, logits: Array) -> Array:
     best, pages = np.full(len(matches), -np.inf), np.array([each.page for each in found])
     for index, match in enumerate(matches):
         for k in range(np.searchsorted(pages, match.page), np.searchsorted(pages, match.page + 1)):
@@ -54,7 +54,7 @@ def _best_within(matches: Array, found: Array, logits: Array) -> Array:
     return best
 
 
-def lettered_alike(example: Example, sheets: Sheets, matches: Array) -> Array:
+def lettered_alike(example: Example, sheets: Sheets, matches: Records) -> Array:
     """Return for MATCHes, which come page by page, the probability that each has the example's lettering or none."""
     logits = matches["lettered_alike"]
     if example.template.lettered and len(matches):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Record, Records
 from indexer.compiled import inlined, kernel
 from indexer.parts.frames import CORNER
 
@@ -118,7 +118,7 @@ MATCH = np.dtype(
 
 
 @kernel
-def propose(candidates: Array, probes: Array, postings: Array) -> Array:
+def propose(candidates: Records, probes: Array, postings: Array) -> Records:
     """Return the PROPOSAL of each candidate: the pose that lays its probe on its posting."""
     proposals = np.empty(len(candidates), PROPOSAL)
     for index, candidate in enumerate(candidates):
@@ -131,12 +131,12 @@ def propose(candidates: Array, probes: Array, postings: Array) -> Array:
     return proposals
 
 
-def boxes_of(matches: Array) -> Array:
+def boxes_of(matches: Records) -> Array:
     """Return the (n, 4) boxes of MATCHes."""
     return np.column_stack([matches[name] for name in ("x0", "y0", "x1", "y1")])
 
 
-def linear_parts(matches: Array) -> Array:
+def linear_parts(matches: Records) -> Array:
     """Return the (n, 2, 2) matrices of the poses of MATCHes."""
     return np.stack([matches[name] for name in ("xu", "xv", "yu", "yv")], axis=1).reshape(-1, 2, 2)
 
@@ -152,6 +152,6 @@ def probability_of(logits: Array) -> Array:
     return np.asarray(1 / (1 + np.exp(-logits.clip(-30, 30).astype(float))))
 
 
-def scales_of(matches: Array) -> Array:
+def scales_of(matches: Records) -> Array:
     """Return each MATCH's page pixels to one pixel of the template."""
     return np.asarray(np.sqrt(np.abs(matches["xu"] * matches["yv"] - matches["xv"] * matches["yu"])))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records
 from indexer.compiled import kernel
 from retrieval.matching.pose import scales_of
 
@@ -26,7 +26,7 @@ def _near_any(points: Array, reaches: Array, others: Array) -> Array:
     return near
 
 
-def promising_sizes(matches: Array, verdicts: Array, size: float, pages: int) -> Array:
+def promising_sizes(matches: Records, verdicts: Array, size: float, pages: int) -> Array:
     """Return (pages, 2): the range of the logarithm of the size round each page's promising MATCHes, if it has any."""
     promising, sizes = matches[verdicts > PROMISING], np.tile([np.inf, -np.inf], (pages, 1))
     np.minimum.at(sizes[:, 0], promising["page"], (own := np.log(size * scales_of(promising))) - LIKE_SIZE)
@@ -34,7 +34,7 @@ def promising_sizes(matches: Array, verdicts: Array, size: float, pages: int) ->
     return sizes
 
 
-def unsettled(proposals: Array, matches: Array, verdicts: Array, size: float) -> Array:
+def unsettled(proposals: Records, matches: Records, verdicts: Array, size: float) -> Records:
     """Return the PROPOSALs that are not on a sure MATCH."""
     sure = matches[verdicts > SURE]
     places, taken = (some["x"] + _PAGE_APART * some["page"] + 1j * some["y"] for some in (proposals, sure))

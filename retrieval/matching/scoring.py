@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Float32s, Records
 from indexer.strokes.sheets import Sheets
 from retrieval.matching.comparison import MEASURES, compare
 from retrieval.matching.context import CONTEXT, context_of
@@ -48,8 +48,8 @@ EXCUSES = {
 class Poses(NamedTuple):
     """Fitted poses, with the first of their FEATURES."""
 
-    matches: Array  #: MATCH
-    features: Array
+    matches: Records  #: MATCH
+    features: Float32s
 
     def take(self, rows: Array | slice) -> "Poses":
         """Return some of the rows."""
@@ -69,7 +69,7 @@ class Poses(NamedTuple):
         return [self.take(slice(first, first + BATCH)) for first in range(0, max(1, len(self.matches)), BATCH)]
 
 
-def fit_poses(example: Example, sheets: Sheets, proposals: Array) -> Poses:
+def fit_poses(example: Example, sheets: Sheets, proposals: Records) -> Poses:
     """Return the distinct poses that PROPOSALs settle at."""
     template, settled = example.template, Poses(*settle_poses(example.template, sheets, proposals, example.smallest))
     ratios = template.corners, template.perimeter / template.size, template.pen / template.size
@@ -108,7 +108,7 @@ def best_poses(example: Example, *judged: Poses) -> Poses:
     return poses.take(best_of_each_place(example.template, poses.matches, poses.verdicts))
 
 
-def judge_proposals(example: Example, sheets: Sheets, proposals: Array) -> Poses:
+def judge_proposals(example: Example, sheets: Sheets, proposals: Records) -> Poses:
     """Return the best plausible pose of each place that PROPOSALs lead to, with all FEATURES but the CONTEXT.
 
     They come page by page, the likeliest first.

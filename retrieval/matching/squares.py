@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Ints
 from indexer.compiled import inlined, kernel
 
 #: Squares along the table, and pixels along a square.
@@ -14,8 +14,8 @@ _SQUARES, _SIDE = 64, 48
 class Squares(NamedTuple):
     """Set `latest` to -1 to empty it."""
 
-    latest: Array  #: by square, its last item or -1
-    earlier: Array  #: by item, the one before it in its square
+    latest: Ints  #: by square, its last item or -1
+    earlier: Ints  #: by item, the one before it in its square
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Record, Records
 from indexer.compiled import kernel, leaf
 from retrieval.matching.pose import Pose, bounds, inverse, place, pose_in
 from retrieval.matching.squares import add_to, first_in, make_squares, squares_near
@@ -53,7 +53,7 @@ def _suppress(template: Template, ranked: Array, most: int, same_place: float) -
 
 
 def best_of_each_place(
-    template: Template, matches: Array, merits: Array, most: int = 1, same_place: float = SAME_PLACE
+    template: Template, matches: Records, merits: Array, most: int = 1, same_place: float = SAME_PLACE
 ) -> Array:
     """Return the indices of the MATCHes that fewer than `most` better ones overlap, page by page and best first."""
     order = np.lexsort((-merits, matches["page"]))

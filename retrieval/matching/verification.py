@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.arrays import Array, Record
+from indexer.arrays import Array, Float32s, Record, Records
 from indexer.compiled import inlined, kernel, leaf
 from indexer.strokes.sheet import Sheet
 from indexer.strokes.sheets import Sheets, sheet_of
@@ -29,8 +29,8 @@ _RESIDUALS = len(RESIDUALS)
 class Settled(NamedTuple):
     """A row for each pose."""
 
-    matches: Array  #: MATCH, with no score yet
-    residuals: Array  #: (n, RESIDUALS)
+    matches: Records  #: MATCH, with no score yet
+    residuals: Float32s  #: (n, RESIDUALS)
 
 
 @inlined
@@ -102,7 +102,7 @@ def _settle(
 
 
 @kernel
-def settle_poses(template: Template, sheets: Sheets, proposals: Array, smallest: float) -> Settled:
+def settle_poses(template: Template, sheets: Sheets, proposals: Records, smallest: float) -> Settled:
     """Fit PROPOSALs, which come page by page and likeliest first. Poses under the scale `smallest` are dropped."""
     settled = Settled(np.zeros(len(proposals), MATCH), np.empty((len(proposals), _RESIDUALS), np.float32))
     workspaces, squares, tried = np.empty(1, WORKSPACE), make_squares(len(proposals)), np.empty(2048, np.int64)

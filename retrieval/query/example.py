@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes, Ints
 from indexer.errors import ExampleError
 from indexer.reading.page import Box, Page
 from indexer.strokes.cleanup import measure_pen
@@ -52,9 +52,9 @@ class Example(NamedTuple):
     smallest: float  #: the least scale at which it is legible: page pixels to one of the template
     zoom: float  #: template pixels to one unit of the example's file
     warnings: list[str]
-    roles: Array  #: by pixel of the layers
+    roles: Bytes  #: by pixel of the layers
     picture: Page  #: with dark ink, and less any wide margin
-    crop_corner: Array  #: where that starts in the picture that was given, and the shape of this
+    crop_corner: Ints  #: where that starts in the picture that was given, and the shape of this
     given_shape: tuple[int, ...]
     plans: Memo  #: how its probes are looked up, by vocabulary
 
@@ -136,7 +136,7 @@ def prepare_example(name: str, picture: Page) -> Example:
         template,
         make_reference(layers, template),
         layers,
-        Probes(*map(np.concatenate, zip(*probes, strict=True))),
+        Probes._make(map(np.concatenate, zip(*probes, strict=True))),
         smallest,
         zoom * (picture.zoom_x * picture.zoom_y) ** 0.5,
         [f"{name}: {text}" for text in _warnings(template, roles, zoom)],

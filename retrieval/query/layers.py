@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Float32s, Float64s
 
 #: The planes of `Layers.planes`. The first is the darkness, and the others are the chances of roles.
 TONE, OF_BODY, OF_LEAD, OF_TEXT = range(4)
@@ -14,8 +14,8 @@ TONE, OF_BODY, OF_LEAD, OF_TEXT = range(4)
 class Layers(NamedTuple):
     """A picture at the template's working size."""
 
-    planes: Array  #: (rows, columns, 4) float32
-    centre: Array  #: where the template's centre is in it
+    planes: Float32s  #: (rows, columns, 4)
+    centre: Float64s  #: where the template's centre is in it
     zoom: float  #: its pixels to one of the example as it was given
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Records, UInt64s
 from indexer.compiled import kernel
 from indexer.parts.find import find_frames
 from indexer.parts.frames import FAMILIES
@@ -43,9 +43,9 @@ _NEVER_SOLID = 16
 class Probes(NamedTuple):
     """Parts of an example, with the bits that a matching part must have and should not have."""
 
-    frames: Array  #: PROBE
-    required: Array
-    forbidden: Array
+    frames: Records  #: PROBE
+    required: UInt64s
+    forbidden: UInt64s
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Float32s, Float64s
 from retrieval.query.layers import OF_BODY, OF_LEAD, OF_TEXT, TONE, Layers
 from retrieval.query.patches import COLUMNS, DIRECTIONS, ROWS, SAMPLES, oriented_edges, spread_out, standardize
 from retrieval.query.template import Template
@@ -19,14 +19,14 @@ BAND = 0.55
 class Reference(NamedTuple):
     """All but the first are flat patches. The weights and zones each sum to 1, or to nothing."""
 
-    grid: Array  #: (3, 2) in the template's coordinates: the patch's corner, one step across, and one step down
-    shown: Array  #: (6, ROWS, COLUMNS) for the network: the patch; body, lead and text; where it is known; the hull
-    edges: Array  #: (DIRECTIONS, SAMPLES)
-    near_edges: Array  #: the same, spread out by a sample
-    on_strokes: Array  #: weights of the body's strokes, and of their edges
-    on_edges: Array
-    own: Array  #: (3, SAMPLES): takes missing edge to a share of that of the body, the leads and the lettering
-    zones: Array  #: (4, SAMPLES): inside the hull, near the lettering, the band round the hull, and the rest
+    grid: Float64s  #: (3, 2) in the template's coordinates: the patch's corner, one step across, and one step down
+    shown: Float32s  #: (6, ROWS, COLUMNS) for the network: the patch; body, lead and text; where it is known; the hull
+    edges: Float32s  #: (DIRECTIONS, SAMPLES)
+    near_edges: Float32s  #: the same, spread out by a sample
+    on_strokes: Float32s  #: weights of the body's strokes, and of their edges
+    on_edges: Float32s
+    own: Float32s  #: (3, SAMPLES): takes missing edge to a share of that of the body, the leads and the lettering
+    zones: Float32s  #: (4, SAMPLES): inside the hull, near the lettering, the band round the hull, and the rest
 
 
 def _grid(template: Template) -> tuple[Array, float]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Float64s, Records
 from retrieval.query.roles import BODY, LEAD, PAPER, STRAY, TEXT
 
 #: The map reaches this far beyond the body, as a share of its longer side.
@@ -33,21 +33,21 @@ FIELD = np.dtype([("distance", "f4"), ("outside", "f4")])
 class Template(NamedTuple):
     """Lengths are in the pixels of the example at its working size, positions from its centre."""
 
-    edges: Array  #: EDGE, in order along the outlines
-    scattered: Array  #: those that are fitted, ordered so that any first few cover the whole
-    blanks: Array  #: BLANK
-    field: Array  #: FIELD by (row, column)
+    edges: Records  #: EDGE, in order along the outlines
+    scattered: Records  #: those that are fitted, ordered so that any first few cover the whole
+    blanks: Records  #: BLANK
+    field: Records  #: FIELD by (row, column)
     field_u: float  #: where the centre is in the field
     field_v: float
-    outline: Array  #: (n, 2) convex hull of the symbol's ink, leads included
-    body: Array  #: (n, 2) convex hull of the body alone
+    outline: Float64s  #: (n, 2) convex hull of the symbol's ink, leads included
+    body: Float64s  #: (n, 2) convex hull of the body alone
     size: float  #: longer side of the body
     span: float  #: longer side of the whole symbol
     perimeter: float  #: length of the body's edges
     corners: float  #: corners of the outlines, a measure of how unlikely a chance likeness is
     lettered: bool  #: there is lettering within the body's hull
     pen: float
-    symmetries: Array = np.eye(2)[None]  #: (n, 2, 2) maps about the centre that leave it as it is
+    symmetries: Float64s = np.eye(2)[None]  #: (n, 2, 2) maps about the centre that leave it as it is
 
     def field_at(self, u: Array, v: Array) -> Array:
         """Return the FIELD at some points, or at the nearest that the map has."""
@@ -119,7 +119,7 @@ def scatter(items: Array) -> Array:
     return items[np.argsort(np.argsort(np.arange(len(items)) * 0.6180339887 % 1))]
 
 
-def _blanks(field: Array, ink: Array, edges: Array, size: float, pen: float) -> Array:
+def _blanks(field: Array, ink: Array, edges: Array, size: float, pen: float) -> Records:
     """Return BLANKs, positioned in the picture, as the EDGEs are."""
     clearance, step = BLANK_CLEARANCE * size + pen / 2, max(1, round(size / 24))
     grid = np.indices(field[::step, ::step].shape)[::-1].reshape(2, -1).T * step + 0.5

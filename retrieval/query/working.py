@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from indexer.arrays import Array
+from indexer.arrays import Array, Bytes
 from indexer.errors import ExampleError
 from indexer.strokes.cleanup import clean
 from indexer.strokes.ink import WINDOW, dark_on_light, find_ink, noise_of
@@ -29,8 +29,8 @@ WHOLE_DRAWING = "it looks like a whole drawing, not one symbol; give a box round
 class Crop(NamedTuple):
     """An example less any wide blank margin."""
 
-    grey: Array  #: with dark ink
-    ink: Array  #: mask
+    grey: Bytes  #: with dark ink
+    ink: Bytes  #: mask
     noise: float  #: grey levels
     left: int  #: where it starts in the example
     top: int
@@ -43,7 +43,7 @@ class Crop(NamedTuple):
         return np.asarray(depth * (depth > least) / np.float32(max(paper, 1)))
 
 
-def crop_example(grey: Array) -> Crop:
+def crop_example(grey: Bytes) -> Crop:
     """Find an example's ink, or raise ExampleError."""
     grey = dark_on_light(grey)
     noise, levels = noise_of(grey), float(np.ptp(grey))

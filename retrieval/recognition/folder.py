@@ -52,7 +52,7 @@ def skipped_for(name: str, error: ExampleError) -> Skipped:
 def _recall(path: Path) -> dict[bytes, ModelEntry]:
     try:
         rows = pq.ParquetFile(path, page_checksum_verification=True).read().to_pylist()
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return {}
     return {row["digest"]: ModelEntry(*(row[field] for field in ModelEntry._fields)) for row in rows}
 

@@ -49,7 +49,7 @@ def _thick_parts(strokes: Strokes) -> list[Array]:
     """Grow the cores of solid areas back out to their rims."""
     rim = min(solid_radius(strokes.pen), round(strokes.pen) + 1)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * rim + 1,) * 2)
-    count, labels = cv2.connectedComponents(cv2.dilate(strokes.cores, disc) & strokes.ink)
+    count, labels = cv2.connectedComponents(cv2.bitwise_and(cv2.dilate(strokes.cores, disc), strokes.ink))
     rows, columns = np.nonzero(labels)
     return [(columns + 0.5 + 1j * (rows + 0.5))[labels[rows, columns] == label] for label in range(1, count)]
 

@@ -25,7 +25,7 @@ def parse_json(content: bytes, refusal: str) -> Any:
         return json.loads(content)
     except json.JSONDecodeError as error:
         raise UsageError(f"{refusal}: at line {error.lineno}, column {error.colno}, {error.msg.lower()}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise UsageError(f"{refusal}: it is not JSON") from None
 
 

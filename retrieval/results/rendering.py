@@ -40,7 +40,7 @@ def render(sheet: Sheet, left: int, top: int, width: int, height: int, level: in
     paint_tone(sheet, left & -8, top & -8, level, darkness)
     if (gain := (1 << level) / BLACK_WIDTH) > 1:  # for lines, but not for tints
         darkness += (gain - 1) * cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((3, 3), np.uint8))
-    grey = cv2.bitwise_not(cv2.convertScaleAbs(darkness[y:, x:], alpha=255))
+    grey: Array = cv2.bitwise_not(cv2.convertScaleAbs(darkness[y:, x:], alpha=255))
     return join_colour(grey, colours_of(sheet, left, top, width, height, level)) if coloured else grey
 
 

@@ -210,7 +210,7 @@ def words_of_hits(boxes: Array, pages: Array, accepted: Array, texts: Texts) -> 
     order = np.lexsort((boxes[:, 0], boxes[:, 1], groups))
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1, append=-1))
     # One type of array, whether mapped from a file or not, so that the kernels are compiled once.
-    views = Texts(*(np.lib.stride_tricks.as_strided(array, writeable=False) for array in texts))
+    views = Texts._make(np.lib.stride_tricks.as_strided(array, writeable=False) for array in texts)
     owned = _share_out_pages(boxes[order].astype(float), pages[order].astype(np.int64), starts, views)
     hits = order[owned["hit"]]
     return np.bincount(hits, minlength=len(boxes)), owned["word"][np.lexsort((owned["distance"], hits))]

@@ -85,7 +85,7 @@ class Remote:
             try:
                 fault = response.json()
                 error = wire.error_named(fault["error"], fault["message"])
-            except (ValueError, KeyError, TypeError):
+            except ValueError, KeyError, TypeError:
                 error = NodeError(
                     f"{self._url} answered {response.status_code}, not as a node would; check the address"
                 )

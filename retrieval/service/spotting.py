@@ -66,11 +66,11 @@ def spot_examples(
             find = partial(find_exhaustively, shard=shard, extracts=extracts)
         found = [settle(symbol, shard, find, options) for symbol in symbols]
         # Hits need the ink for their pictures, and nothing else.
-        postings = Postings(*(array[:0].copy() for array in shard.postings))
+        postings = Postings._make(array[:0].copy() for array in shard.postings)
         sheets = (
             shard.sheets
             if any(len(some) for each in found for some in each)
-            else Sheets(*(array[:0].copy() for array in shard.sheets))
+            else Sheets._make(array[:0].copy() for array in shard.sheets)
         )
         return shard._replace(sheets=sheets, postings=postings), found
 

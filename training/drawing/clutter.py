@@ -50,7 +50,7 @@ def _word_at(rng: Generator, site: Site, word: str, at: complex, turn: complex) 
 
 def label(rng: Generator, site: Site) -> list[Mark]:
     """A tag beside the symbol, now and then touching it."""
-    word, way, turn = random_word(rng, int(rng.integers(1, 7))), _way(rng), rng.choice([1, 1, -1j])
+    word, way, turn = random_word(rng, int(rng.integers(1, 7))), _way(rng), complex(rng.choice([1, 1, -1j]))
     half = np.array([lines_of(word, site.font)[1] + 1j, lines_of(word, site.font)[1] - 1j]) * turn * site.letter / 2
     gap = site.pen + site.letter * rng.uniform(-0.25, 0.9)
     away = site.extent(way) + np.abs((half / (way * site.turn)).real).max() + gap

@@ -50,7 +50,7 @@ class Font(NamedTuple):
 def random_font(rng: Generator) -> Font:
     """Return a font, half the time a plotter's."""
     face = int(rng.integers(len(_OUTLINE_FONTS)) if rng.random() < 0.5 else rng.choice([-1, -2, -2]))
-    return Font(face, rng.uniform(0.65, 1.15), rng.choice([0, 0, 0, 0, 0.25]))
+    return Font(face, rng.uniform(0.65, 1.15), float(rng.choice([0, 0, 0, 0, 0.25])))
 
 
 def random_word(rng: Generator, length: int) -> str:

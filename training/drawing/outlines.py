@@ -84,7 +84,7 @@ def _fixture(rng: Generator, h: float, n: int) -> Design:
     """A piece of furniture: an outline, and boxes and ovals within it or along its sides."""
     strokes = CLOSED[str(rng.choice(["box", "box", "round box", "oval", "blob"]))](rng, h, n)
     for _ in range(rng.integers(1, 4)):
-        part = box(1, rng.choice([0, 0, 0.4, 1]))
+        part = box(1, float(rng.choice([0, 0, 0.4, 1])))
         if rng.random() < 0.5:
             size = rng.uniform(0.35, 0.88)
             at = rng.choice([0, 1]) * (1 - size) * rng.uniform(-0.9, 0.9)

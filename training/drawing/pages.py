@@ -95,7 +95,7 @@ def random_style(rng: Generator, size: float, pen: float, font: Font) -> Style:
         how in ("plot", "blurred", "halftone", "grey scan") and rng.random() < 0.7,
         rng.uniform(0.008, 0.025) * by_hand,
         0.08 if by_hand or rng.random() < 0.15 else 0.0,
-        0.07 if by_hand else rng.choice([0, 0, 0, 0.05, 0.3]),
+        0.07 if by_hand else float(rng.choice([0, 0, 0, 0.05, 0.3])),
         rng.random() < 0.2,
         rng.random() < 0.45,
         rng.random() < LABELLED,
