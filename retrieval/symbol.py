@@ -89,6 +89,18 @@ def load_examples(sources: Sequence[ExampleSource]) -> list[Example]:
     return [example for source in sources for example in load_symbol(source).examples]
 
 
+def load_together(sources: Sequence[ExampleSource], unlike: Sequence[ExampleSource]) -> Symbol:
+    """Return some pictures and saved symbols as one symbol."""
+    parts = [load_symbol(source) for source in sources]
+    return Symbol(
+        parts[0].name,
+        [example for part in parts for example in part.examples],
+        [correction for part in parts for correction in part.corrections],
+        [decision for part in parts for decision in part.decisions],
+        load_examples(unlike),
+    )
+
+
 def judge(symbol: Symbol, which: int, sheets: Sheets, matches: Array) -> Array:
     """Return the scores of the MATCHes of one of a symbol's examples, after its correction if it has one."""
     if (correction := symbol.corrections[which]) is None:

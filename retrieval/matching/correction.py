@@ -27,8 +27,15 @@ CELL, FAR_WEIGHT = 4, 0.35
 SIZE_WEIGHT, NOISE = 3.0, 0.25
 #: A decision starts to reach a place, and decides it, once it explains these shares of what no other does.
 REACH = (0.2, 0.55)
+#: What there is to explain is at most this many times the case's own squared distance to its nearest opposite. Without
+#: that bound, accepting a slightly bold copy would reach every blot, which is bolder still.
+WIDEST = 1.5
 #: The logits that decided places' like are drawn to, and the deviation of the prior of the bias.
-RIGHT, WRONG, BIAS_DEVIATION = 5.0, -0.5, 0.6
+RIGHT, WRONG, BIAS_DEVIATION = 5.0, -0.5, 1.0
+#: It takes this many rejections to lower all scores. One alone may be an odd twin, and would cost true hits.
+FEWEST_REJECTED = 2
+#: Descriptors that are compared with the cases at once, which bounds the memory.
+BATCH = 256
 
 
 class Case(NamedTuple):
@@ -41,13 +48,44 @@ class Case(NamedTuple):
     presumed: bool = False  #: not decided, but among the surest hits
 
 
+class Reach(NamedTuple):
+    """The descriptors of the cases of one verdict, each in each of its equal poses, and of those that oppose them."""
+
+    own: Array
+    opposite: Array  #: the example itself is one
+    room: Array  #: by row of `own`, the most squared distance that it can explain
+
+    @classmethod
+    def of(cls, own: Array, others: Array) -> "Reach":
+        """Measure the room of each case."""
+        opposite = np.vstack([np.zeros(own.shape[1]), others])
+        return cls(
+            own, opposite, WIDEST * np.concatenate([_squared(some, opposite).min(axis=1) for some in _batches(own)])
+        )
+
+    def over(self, described: Array) -> Array:
+        """Return from 0 to 1 how far the cases decide each of some places."""
+        unexplained = np.minimum(_squared(described, self.opposite).min(axis=1, keepdims=True), self.room)
+        return np.asarray(
+            np.interp((1 - _squared(described, self.own) / unexplained).max(axis=1, initial=0), REACH, (0, 1))
+        )
+
+
 class Correction(NamedTuple):
     """What was learned for one example."""
 
-    descriptors: Array  #: a row for the example itself, and for each case in each of its equal poses
-    right: Array
-    accepted: Array  #: right by a decision
+    accepted: Reach
+    rejected: Reach
     bias: float
+
+
+def _batches(rows: Array) -> list[Array]:
+    return np.array_split(rows, 1 + len(rows) // BATCH)
+
+
+def _squared(some: Array, others: Array) -> Array:
+    """Return the squared distance of each pair of descriptors."""
+    return np.asarray((some**2).sum(axis=1)[:, None] - 2 * some @ others.T + (others**2).sum(axis=1) + NOISE)
 
 
 def _case_grid(example: Example) -> tuple[Array, Array]:
@@ -86,13 +124,12 @@ def _describe(example: Example, maps: Array, scales: Array) -> Array:
 def _bias(cases: Sequence[Case]) -> float:
     """Return the most probable shift of all logits. Only decisions that the score was unsure of bear on it."""
     decided = [case for case in cases if not case.presumed]
-    logits, right = (
-        logit_of(np.array([case.score for case in decided])) - logit_of(ACCEPTED),
-        np.array([case.right for case in decided]),
-    )
+    logits = logit_of(np.array([case.score for case in decided])) - logit_of(ACCEPTED)
+    wrong = np.array([not case.right for case in decided], bool)
     biases, weights = np.linspace(-3, 3, 121), np.exp(-(logits**2) / 8)
-    losses = np.logaddexp(0, (logits + biases[:, None]) * (1 - 2 * right)) @ weights
-    return float(biases[np.argmin(losses + biases**2 / (2 * BIAS_DEVIATION**2))])
+    losses = np.logaddexp(0, (logits + biases[:, None]) * (2 * wrong - 1)) @ weights
+    bias = float(biases[np.argmin(losses + biases**2 / (2 * BIAS_DEVIATION**2))])
+    return bias if wrong.sum() >= FEWEST_REJECTED else max(bias, 0.0)
 
 
 def make_correction(example: Example, cases: Sequence[Case]) -> Correction:
@@ -105,25 +142,17 @@ def make_correction(example: Example, cases: Sequence[Case]) -> Correction:
             maps.append(compare_picture(example.reference, case.tone, grid * case.tone.shape[::-1] / sides))
     described = _describe(example, np.array(maps), np.repeat([case.scale for case in cases], len(turns)))
     right, presumed = np.repeat([(case.right, case.presumed) for case in cases], len(turns), axis=0).T
-    descriptors = np.vstack([np.zeros(described.shape[1]), described])
-    return Correction(descriptors, np.append(True, right), np.append(False, right & ~presumed), _bias(cases))
+    accepted, rejected = described[right & ~presumed], described[~right]
+    return Correction(Reach.of(accepted, rejected), Reach.of(rejected, described[right]), _bias(cases))
 
 
 def corrected_scores(example: Example, correction: Correction, sheets: Sheets, matches: Array) -> Array:
     """Return the scores of MATCHes after a correction. The threshold of acceptance stays where it is."""
-    distances, known = [], correction.descriptors
-    for some in np.array_split(matches, 1 + len(matches) // 256):
-        described = _describe(
-            example, compare(example.reference, sheets, some).maps, scales_of(some) * example.layers.zoom
-        )
-        distances.append((described**2).sum(axis=1)[:, None] - 2 * described @ known.T + (known**2).sum(axis=1))
-    squared = np.concatenate(distances) + NOISE
-
-    def reach(chosen: Array, others: Array) -> Array:
-        explained = 1 - squared[:, chosen].min(axis=1, initial=np.inf) / squared[:, others].min(axis=1)
-        return np.asarray(np.interp(explained, REACH, (0, 1)))
-
-    logits, itself = logit_of(matches["score"]) + correction.bias, np.arange(len(known)) == 0
-    logits += reach(correction.accepted, itself | ~correction.right) * np.maximum(0, RIGHT - logits)
-    logits += reach(~correction.right, correction.right) * np.minimum(0, WRONG - logits)
-    return probability_of(logits)
+    scores = []
+    for some in _batches(matches):
+        maps, logits = compare(example.reference, sheets, some).maps, logit_of(some["score"]) + correction.bias
+        described = _describe(example, maps, scales_of(some) * example.layers.zoom)
+        logits += correction.accepted.over(described) * np.maximum(0, RIGHT - logits)
+        logits += correction.rejected.over(described) * np.minimum(0, WRONG - logits)
+        scores.append(probability_of(logits))
+    return np.concatenate(scores)

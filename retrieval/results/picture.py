@@ -41,8 +41,8 @@ def surroundings(pages: Pages, drawing: str, page: int, box: Box, side: int) -> 
 
 
 def crop_hits(pages: Pages, hits: HitTable) -> list[bytes]:
-    """Return the ink in each hit's box as a PNG file."""
-    return [encode_png(pages.cut(hit.drawing, hit.page, hit.box).picture) for hit in hits]
+    """Return the ink in each hit's box as a grey PNG file, in which a line of any colour is dark."""
+    return [encode_png(pages.cut(hit.drawing, hit.page, hit.box).grey) for hit in hits]
 
 
 def draw_roles(picture: Page) -> Array:

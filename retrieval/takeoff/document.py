@@ -85,6 +85,7 @@ class Document(Record):
 
     name: str = ""
     archived: bool = False
+    deleted: bool = False  #: a node erases it in time, unless it is restored
     under: str | None = None
     text: str | None = None
     symbols: dict[str, KeptSymbol] = {}  #: shown in the order of their ids

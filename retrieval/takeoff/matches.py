@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, product
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -14,13 +15,14 @@ from indexer.store.shard import Shard
 from retrieval.matching.rivals import Entrant, enter, winners
 from retrieval.options import Options
 from retrieval.query.example_files import Named, read_picture
+from retrieval.query.memo import Memo
 from retrieval.results.hits import Hits, merge_hits
-from retrieval.results.pages import Pages
+from retrieval.results.pages import Pages, Place, live_places
 from retrieval.results.zones import Zone, corners_of
 from retrieval.search import Spread, find_symbol, symbol_hits
 from retrieval.snapshot import Progress, Snapshot
-from retrieval.symbol import Symbol, load_symbol
-from retrieval.takeoff.document import Document
+from retrieval.symbol import Symbol, load_together
+from retrieval.takeoff.document import Document, KeptSymbol
 from retrieval.takeoff.recurrence import find_legend
 from retrieval.takeoff.teaching import as_searched
 
@@ -33,36 +35,62 @@ class Matches(NamedTuple):
     progress: Progress
 
 
-def _enter(task: tuple[Shard, tuple[Symbol, Options]]) -> list[Entrant]:
-    shard, (symbol, options) = task
-    found = find_symbol(symbol, shard, replace(options, text=None))
-    return [enter(example, shard.sheets, matches) for example, matches in zip(symbol.examples, found, strict=True)]
+class _Search:
+    """The search for one symbol, which keeps what it found before the symbols compete. Only a cluster starts anew."""
+
+    def __init__(self, examples: list[Named], unlike: list[Named], options: Options) -> None:
+        self._asked, self._symbol = (examples, unlike, options), Memo()
+        self._entrants: dict[Place | None, list[Entrant]] = {}
+
+    def __reduce__(self) -> tuple[type["_Search"], tuple[object, ...]]:
+        return _Search, self._asked
+
+    def symbol(self) -> Symbol:
+        return self._symbol.remember(None, partial(load_together, *self._asked[:2]))
+
+    def entrants(self, shard: Shard) -> list[Entrant]:
+        if (first := next(iter(live_places(shard)), None)) not in self._entrants:
+            found = zip(self.symbol().examples, find_symbol(self.symbol(), shard, self._asked[2]), strict=True)
+            self._entrants[first] = [enter(example, shard.sheets, matches) for example, matches in found]
+        return self._entrants[first]
+
+    def worded(self, shards: Sequence[Shard], won: list[list[Array]], text: str | None) -> Hits:
+        hits = symbol_hits(self.symbol(), shards, won, self._asked[2])
+        if text is not None:  # the review narrows by text, once each decision has its hit
+            hits.warnings = symbol_hits(self.symbol(), shards, won, replace(self._asked[2], text=text)).warnings
+        return hits
 
 
-def _worded(symbol: Symbol, shards: Sequence[Shard], won: list[list[Array]], options: Options) -> Hits:
-    hits = symbol_hits(symbol, shards, won, replace(options, text=None))
-    if options.text is not None:  # the review narrows by text, once each decision has its hit
-        hits.warnings = symbol_hits(symbol, shards, won, options).warnings
-    return hits
+def _searched_for(symbol: KeptSymbol, under: str | None) -> str:
+    """Return all that a symbol's search depends on."""
+    return repr((symbol.examples, symbol.unlike, symbol.lettering, symbol.colour, under))
 
 
-def _load(sources: list[Named]) -> Symbol:
-    """Prepare an example, and its counter-examples after it."""
-    return load_symbol(sources[0], unlike=sources[1:])
+def _search_of(snapshot: Snapshot, document: Document, symbol: KeptSymbol) -> _Search:
+    """A search is shared for as long as some Matching of the snapshot holds it."""
+    held = snapshot.remember(_Search, WeakValueDictionary[str, _Search])
+    if (search := held.get(key := _searched_for(symbol, document.under))) is None:
+        examples, unlike = (
+            [as_searched(snapshot, document.source_of(snapshot, one)) for one in some]
+            for some in (symbol.examples, symbol.unlike)
+        )
+        options = Options(near_misses=True, under=document.under, lettering=symbol.lettering, colour=symbol.colour)
+        snapshot.check(options)
+        search = held[key] = _Search(examples, unlike, options)
+    return search
 
 
 def _match_share(
-    shards: Sequence[Shard], spread: Spread, sources: list[list[Named]], options: list[Options], legends: list[Zone]
+    shards: Sequence[Shard], spread: Spread, searches: list[_Search], text: str | None, legends: list[Zone]
 ) -> tuple[list[Hits], list[Zone]]:
-    asked = [*zip(spread(_load, sources), options, strict=True)]
-    won: list[list[list[Array]]] = [[] for _ in asked]
-    entered = iter(spread(_enter, product(shards, asked)))
+    won: list[list[list[Array]]] = [[] for _ in searches]
+    entered = iter(spread(lambda task: task[1].entrants(task[0]), product(shards, searches)))
     for _ in shards:
-        entrants = [next(entered) for _ in asked]
+        entrants = [next(entered) for _ in searches]
         kept = iter(winners([*chain.from_iterable(entrants)]))
         for by_shard, some in zip(won, entrants, strict=True):
             by_shard.append([entrant.matches[next(kept)] for entrant in some])
-    results = [_worded(symbol, shards, found, own) for (symbol, own), found in zip(asked, won, strict=True)]
+    results = [search.worded(shards, found, text) for search, found in zip(searches, won, strict=True)]
     places = sorted({place for hits in results for place in hits.places()}) if legends else []
     pages, recurrences = Pages(shards), list[Zone]()
     for legend in legends:
@@ -81,19 +109,10 @@ class Matching:
     """A search for every symbol of a take-off, which goes a batch of pages at a time. Threads may share it."""
 
     def __init__(self, snapshot: Snapshot, document: Document) -> None:
-        examples, symbols = document.examples(), document.symbols
-        sources = [
-            [as_searched(snapshot, document.source_of(snapshot, one)) for one in (example, *symbols[key].unlike)]
-            for key, example in examples
-        ]
-        narrowed = Options(near_misses=True, under=document.under, text=document.text)
-        self._keys = [key for key, _ in examples]
-        options = [
-            replace(narrowed, lettering=symbols[key].lettering, colour=symbols[key].colour) for key in self._keys
-        ]
-        snapshot.check(*options)
-        self._snapshot, self._asked, self._under = snapshot, (sources, options, _legends(document)), document.under
-        self._matches, self._batches = Matches({}, [], Progress(0, len(examples))), 0
+        self._snapshot, self._keys, self._under = snapshot, sorted(document.symbols), document.under
+        searches = [_search_of(snapshot, document, document.symbols[key]) for key in self._keys]
+        self._asked = searches, document.text, _legends(document)
+        self._matches, self._batches = Matches({}, [], Progress(0, len(searches))), 0
         self._advancing = threading.Lock()
 
     def further(self) -> Matches:
@@ -119,9 +138,7 @@ class Matching:
 
 
 def remembered_matching(snapshot: Snapshot, document: Document) -> Matching:
-    """Begin a new search only if the examples or their settings are new to the snapshot."""
-    symbols = [
-        (key, one.examples, one.unlike, one.lettering, one.colour) for key, one in sorted(document.symbols.items())
-    ]
-    asked = repr((symbols, document.under, document.text, _legends(document)))
+    """Return the snapshot's Matching of these symbols. A new one searches only for those that have changed."""
+    symbols = [(key, _searched_for(one, document.under)) for key, one in sorted(document.symbols.items())]
+    asked = repr((symbols, document.text, _legends(document)))
     return snapshot.remember(asked, partial(Matching, snapshot, document))

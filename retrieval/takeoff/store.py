@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ from retrieval.takeoff.edits import Change, ConflictError, apply_changes
 DATABASE = "takeoffs.sqlite"
 #: Seconds to wait for another writer.
 PATIENCE = 30
+#: Days from its last change for which a deleted take-off can be restored. It outlasts a colleague's holiday.
+KEPT_DAYS = 30
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS takeoffs (id TEXT PRIMARY KEY, revision INTEGER, changed TEXT, document TEXT);
@@ -58,6 +60,7 @@ class Summary:
     changed: str
     name: str
     archived: bool
+    deleted: bool
     symbols: list[str]
     decisions: int
 
@@ -107,6 +110,19 @@ def _write(
     database.execute("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", edit)
 
 
+def _erase_deleted(database: sqlite3.Connection) -> None:
+    """Erase the take-offs that were deleted long ago, and the files that only their edits named."""
+    before = (datetime.now(UTC) - timedelta(days=KEPT_DAYS)).isoformat()
+    if gone := database.execute(
+        "SELECT id FROM takeoffs WHERE changed < ? AND json_extract(document, '$.deleted')", [before]
+    ).fetchall():
+        for table, column in (("takeoffs", "id"), ("edits", "takeoff"), ("counted", "takeoff")):
+            database.executemany(f"DELETE FROM {table} WHERE {column} = ?", gone)
+        database.execute(
+            "DELETE FROM files WHERE digest NOT IN (SELECT value FROM edits, json_tree(changes) WHERE key = 'file')"
+        )
+
+
 class Store:
     """It may be used from several threads at once. An edit is on the disk before its call returns."""
 
@@ -134,12 +150,13 @@ class Store:
     def summaries(self) -> list[Summary]:
         """List the take-offs, the last changed first."""
         with self._transaction() as database:
+            _erase_deleted(database)
             rows = database.execute("SELECT id, changed, document FROM takeoffs ORDER BY changed DESC").fetchall()
         summaries = []
         for key, changed, text in rows:
             one = Document.model_validate_json(text)
             names = [symbol.name for _, symbol in sorted(one.symbols.items())]
-            summaries.append(Summary(key, changed, one.name, one.archived, names, len(one.decisions)))
+            summaries.append(Summary(key, changed, one.name, one.archived, one.deleted, names, len(one.decisions)))
         return summaries
 
     def revision(self, takeoff: str) -> int:

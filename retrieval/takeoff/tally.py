@@ -20,7 +20,7 @@ from retrieval.takeoff.edits import changes_between
 from retrieval.takeoff.matches import remembered_matching
 from retrieval.takeoff.piles import make_piles
 from retrieval.takeoff.review import Review, review_matches
-from retrieval.takeoff.store import Request, Store
+from retrieval.takeoff.store import KEPT_DAYS, Request, Store
 
 
 class Counted(NamedTuple):
@@ -72,6 +72,7 @@ class Tally:
     unplaced: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     sure: float = SURE
+    kept_days: int = KEPT_DAYS
 
 
 def _item_id(symbol: str, hit: Hit) -> str:
