@@ -11,9 +11,11 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.compiled import kernel
 from indexer.strokes.sheets import Sheets
+from retrieval.matching.comparison import MEASURES
 from retrieval.matching.lettering import lettered_alike
 from retrieval.matching.placement import look_up, make_placement
 from retrieval.matching.pose import logit_of, place, pose_in, scales_of
+from retrieval.matching.scoring import Poses, measure
 from retrieval.options import ACCEPTED, CONFIRMED
 from retrieval.query.example import Example
 from retrieval.query.roles import BODY
@@ -28,6 +30,9 @@ NEAR_INK = 1.5
 #: A match's merit is its logit up to the first, plus these times the logarithm of the length of its edges and the
 #: chance that its lettering is the example's, less the last times its difference. So a whole wins over its part.
 SURE_LOGIT, LENGTH_WEIGHT, LETTERING_WEIGHT, DIFFERENCE_WEIGHT = 4.0, 6.0, 5.0, 10.0
+#: These measures are subtracted too. The first prefers the bubble that shares some of the lettering where none has all
+#: of it, and the second the example that is filled or hollow in the same places.
+PENALTIES = {"text_missing": 15.0, "unlike": 10.0}
 
 
 class Entrant(NamedTuple):
@@ -108,11 +113,13 @@ def _take_places(rivals: Rivals, order: Array) -> Array:
 
 def enter(example: Example, sheets: Sheets, matches: Array) -> Entrant:
     """Measure an example's MATCHes for a competition."""
+    measures = measure(example, sheets, Poses(matches, np.empty((len(matches), 0)))).features
     merits = (
         np.minimum(logit_of(matches["score"]), SURE_LOGIT)
         + LENGTH_WEIGHT * np.log(example.template.perimeter * scales_of(matches))
         + LETTERING_WEIGHT * lettered_alike(example, sheets, matches)
         - DIFFERENCE_WEIGHT * matches["difference"]
+        - sum(weight * measures[:, MEASURES.index(name)] for name, weight in PENALTIES.items())
     )
     return Entrant(example, matches, merits)
 
