@@ -48,7 +48,7 @@ def main() -> None:
     parser.add_argument("--huge", type=Path, metavar="FILE")
     cv2.setNumThreads(1)
     if huge := parser.parse_args().huge:
-        pixels = max(page.sheet.width * page.sheet.height for page in extract_drawing(huge.name, huge.read_bytes()))
+        pixels = max(page.sheet.width * page.sheet.height for page in extract_drawing(huge.name, huge))
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
         print(f"{pixels / 1e6:.0f} megapixels, peak {peak / 1e9:.2f} GB")
         return

@@ -107,7 +107,7 @@ class _Collector(Backend):
             self._add([np.array(chain)], self._chain_properties)
 
     def _nothing(self, *_: Any, **__: Any) -> None:
-        """Points mark places to snap to, and images are other files."""
+        """Bare points mark places to snap to, and images are other files."""
 
     draw_point = draw_image = set_background = clear = _nothing
 
@@ -136,6 +136,12 @@ class _Pipeline(RenderPipeline2d):
             self.boxes.append(boxes_through(np.array([end - width, 0, end, cap_height]), matrix))
 
 
+def _point_style(document: Any) -> tuple[int, float]:
+    """Return the marker of points, 0 for none but a dot; and its size, which follows the view unless it is positive."""
+    style = document.header.get("$PDMODE", 0)
+    return style if style > 1 else 0, document.header.get("$PDSIZE", 0)
+
+
 def _why_not_drawn(entity: Any) -> str | None:
     """Name an entity whose content is in another file, or of a kind that ezdxf cannot draw."""
     if isinstance(entity, Insert) and (block := entity.block()) is not None and not len(block):
@@ -144,6 +150,9 @@ def _why_not_drawn(entity: Any) -> str | None:
     if isinstance(entity, Image | Underlay):
         link = entity.image_def if isinstance(entity, Image) else entity.get_underlay_def()
         return f"the linked file {link.dxf.filename!r}" if link else "a linked file"
+    if entity.dxftype() == "POINT" and entity.doc and entity.dxf.layer.lower() != "defpoints":
+        style, size = _point_style(entity.doc)
+        return "the markers of points, whose size follows the view" if style and size <= 0 else None
     if isinstance(entity, Body):
         return "3D solids and regions"
     if entity.dxftype() == "ACAD_PROXY_ENTITY" and not entity.proxy_graphic:
@@ -187,10 +196,11 @@ def _rough_size(layout: Any) -> float:
 def draw_layout(layout: Any) -> tuple[list[DxfPath], Words, list[str]]:
     """Return what a layout itself shows on white paper, and what is missing. Its views of the model are left out."""
     finest, collector = FINEST_PATTERN * _rough_size(layout), _Collector()
+    style, size = _point_style(layout.doc)
     settings = config.Configuration(
         background_policy=config.BackgroundPolicy.WHITE,
-        pdmode=0,
-        pdsize=1,
+        pdmode=style if size > 0 else 0,
+        pdsize=size if size > 0 else 1,
         min_dash_length=finest,
         min_hatch_line_distance=finest,
         max_flattening_distance=finest,

@@ -25,6 +25,11 @@ from indexer.reading.tiff import Directory, list_pages
 
 #: Pixels whose sides are in a ratio within this range are made square, as a fax's must be.
 UNEQUAL_SIDES = (1.05, 5.0)
+#: Bytes that a BMP, WebP or JPEG 2000 may hold at once while it is decoded. The rest of a worker's 2 GB is the
+#: program's and the bands'.
+DECODING_MEMORY = 1.5e9
+#: Bytes that the decoders hold, as measured: for a pixel of a WebP, and for a sample of a JPEG 2000's tile.
+WEBP_PIXEL, TILE_SAMPLE = 8, 5
 
 _SIGNATURES = {
     "PNG": rb"\x89PNG",
@@ -75,6 +80,15 @@ def _explained(kind: str) -> Iterator[None]:
         raise DrawingError(f"the {kind} is damaged, cut short or of an unusual kind ({error})") from None
 
 
+def _check_memory(kind: str, width: int, height: int, needed: float) -> None:
+    check_size(width, height)
+    if needed > DECODING_MEMORY:
+        raise DrawingError(
+            f"as a {kind}, its {width} x {height} pixels take {needed / 1e9:.1f} GB to decode, and the limit is "
+            f"{DECODING_MEMORY / 1e9:g}; save it as a PNG or an LZW TIFF"
+        )
+
+
 def _by_libvips(content: bytes, kind: str, directory: Directory, strict: bool) -> _Raster:
     image = pyvips.Operation.call(
         f"{kind.lower()}load_source",
@@ -84,6 +98,8 @@ def _by_libvips(content: bytes, kind: str, directory: Directory, strict: bool) -
         fail_on="warning" if strict else "error",
         **({"page": directory.number} if kind == "TIFF" else {}),
     )
+    if kind == "WebP":
+        _check_memory(kind, image.width, image.height, len(content) + WEBP_PIXEL * image.width * image.height)
     if image.interpretation in ("lab", "labq", "labs", "xyz"):
         image = image.colourspace("srgb")
     cmyk = image.interpretation == "cmyk"
@@ -122,6 +138,17 @@ def _rows_of_bmp(content: bytes, image: Any, window: Window) -> Image.Image:
     return band
 
 
+def _held_by_pillow(content: bytes, kind: str, image: Any, in_rows: bool) -> int:
+    """Return the most bytes that are held: the file, Pillow's picture, and the decoder's buffers or else the page."""
+    pixels, channels = image.width * image.height, len(image.getbands())
+    picture = 0 if in_rows else pixels * (4 if channels > 1 else 2 if image.mode == "I;16" else 1)
+    page, buffers = pixels * (1 if channels == 1 and image.mode != "P" else 2), 0
+    if kind == "JPEG 2000":
+        across, down = struct.unpack_from(">II", content, content.index(b"\xff\x4f\xff\x51") + 24)  # of a tile
+        buffers = TILE_SAMPLE * channels * min(across, image.width) * min(down, image.height)
+    return len(content) + picture + max(page, buffers)
+
+
 def _by_pillow(content: bytes, kind: str, directory: Directory) -> _Raster:
     from PIL import BmpImagePlugin, Jpeg2KImagePlugin, TiffImagePlugin
 
@@ -135,6 +162,8 @@ def _by_pillow(content: bytes, kind: str, directory: Directory) -> _Raster:
     image.seek(directory.number)
     check_size(*image.size)
     in_rows = kind == "BMP" and image.tile[0].codec_name == "raw"
+    if kind != "TIFF":
+        _check_memory(kind, image.width, image.height, _held_by_pillow(content, kind, image, in_rows))
     if not in_rows:
         image.load()
 

@@ -90,7 +90,7 @@ class SvgFile:
             shown = list(walk(root))
             texts = [item for item in shown if item.tag == "text"]
             stroked = [item for item in shown if item.tag != "text" and item.style.get("stroke", "none") != "none"]
-            words, pens = read_words(texts), [_pen_of(shape) for shape in stroked]
+            words, pens = read_words(root, texts), [_pen_of(shape) for shape in stroked]
             zoom = choose_zoom(PLOT_DPI / CSS_DPI, self.width, self.height, words, [pen for pen, _ in pens if pen > 0])
             widths: dict[Element, float] = {}
             for shape, (pen, scale) in zip(stroked, pens, strict=True):

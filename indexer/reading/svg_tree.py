@@ -64,16 +64,18 @@ def view_box(element: Element) -> list[float] | None:
     return numbers if len(numbers) == 4 and min(numbers[2:]) > 0 else None
 
 
-def _target(use: Element, by_id: dict[str, Element]) -> Element | None:
+def target_of(use: Element, by_id: dict[str, Element]) -> Element | None:
+    """Return the element that another refers to."""
     return by_id.get((use.get(_HREFS[0]) or use.get(_HREFS[1], "")).strip()[1:])
 
 
-def _by_id(root: Element) -> dict[str, Element]:
+def elements_by_id(root: Element) -> dict[str, Element]:
+    """Return the first element of each id."""
     return {element.get("id"): element for element in reversed(root.xpath("//*[@id]"))}
 
 
 def _check_expansion(root: Element) -> None:
-    by_id, known = _by_id(root), dict[Element, tuple[int, int]]()
+    by_id, known = elements_by_id(root), dict[Element, tuple[int, int]]()
 
     def measure(element: Element, depth: int) -> tuple[int, int]:
         """Return how many elements this one shows, and how many levels deep."""
@@ -81,7 +83,7 @@ def _check_expansion(root: Element) -> None:
         if depth + levels > DEEPEST_NESTING:
             raise DrawingError(f"its groups and `use` elements form a loop or nest past the limit of {DEEPEST_NESTING}")
         if not count:
-            target = _target(element, by_id) if tag_of(element) == "use" else None
+            target = target_of(element, by_id) if tag_of(element) == "use" else None
             inner = [measure(child, depth + 1) for child in (element if target is None else [target])]
             count, levels = 1 + sum(size for size, _ in inner), 1 + max((deep for _, deep in inner), default=0)
             if inner:
@@ -175,7 +177,7 @@ def _viewport(element: Element, sized: Element, outer: tuple[float, float]) -> t
 
 def walk(root: Element) -> Iterator[Shown]:
     """Yield what is drawn, in order. Definitions, markers, masks and what is hidden are left out."""
-    by_id = _by_id(root)
+    by_id = elements_by_id(root)
 
     def visit(
         element: Element, matrix: Matrix, outer: Style, size: tuple[float, float], use: Element
@@ -188,7 +190,7 @@ def walk(root: Element) -> Iterator[Shown]:
         if tag in _SHAPES:
             if style.get("visibility", "visible") == "visible":
                 yield Shown(element, tag, matrix, style)
-        elif tag == "use" and (target := _target(element, by_id)) is not None:
+        elif tag == "use" and (target := target_of(element, by_id)) is not None:
             shift = Matrix.translate(length(element.get("x"), whole=size[0]), length(element.get("y"), whole=size[1]))
             yield from visit(target, shift * matrix, style, size, element)
         elif tag in _GROUPS or (tag == "symbol" and use is not None):

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 import numpy as np
 from PIL import ImageFont
+from svgelements import Path
 
 from indexer.reading.page import Words
-from indexer.reading.svg_tree import Element, Shown, Style, length, style_of, tag_of
+from indexer.reading.svg_tree import Element, Shown, Style, elements_by_id, length, style_of, tag_of, target_of
 from indexer.reading.words import boxes_through, join_letters
 
 #: The height of capitals as a share of the font's size.
@@ -17,6 +18,8 @@ CAP_HEIGHT = 0.72
 _ANCHORS = {"middle": 0.5, "end": 1.0}
 _BASELINES = {"middle": 0.5, "central": 0.5, "hanging": 1.0, "text-before-edge": 1.0}
 _MEASURING_SIZE = 100
+#: Points that stand for each piece of a path that text is set on.
+_PATH_POINTS = 33
 
 
 @functools.cache
@@ -29,16 +32,21 @@ def _advance(letter: str) -> float:
     return _font().getlength(letter) / _MEASURING_SIZE
 
 
+def _no_places() -> dict[str, list[float]]:
+    return {"x": [], "y": [], "dx": [], "dy": []}
+
+
 class _Layout:
     """The letters of one `text` element, in its own coordinates."""
 
-    def __init__(self, text: Shown) -> None:
+    def __init__(self, text: Shown, by_id: dict[str, Element]) -> None:
+        self._by_id = by_id
         self.letters: list[str] = []
         self.boxes: list[list[float]] = []
         self._x = self._y = self._anchor = 0.0
         self._line_start = 0
         self._length = length(text.element.get("textLength"))
-        self._places: dict[str, list[float]] = {"x": [], "y": [], "dx": [], "dy": []}  # of the letters to come
+        self._places = _no_places()  # of the letters to come
         self._add_element(text.element, text.style)
         self._end_line()
         self._part()
@@ -67,7 +75,29 @@ class _Layout:
             shown = inner.get("display") != "none" and inner.get("visibility", "visible") == "visible"
             if shown and tag_of(child) in ("tspan", "a"):
                 self._add_element(child, inner)
+            elif shown and tag_of(child) == "textPath" and (path := target_of(child, self._by_id)) is not None:
+                self._add_on_path(child, inner, abs(Path(path.get("d", ""), transform=path.get("transform", ""))))
             self._add_letters(child.tail, style, size)
+
+    def _add_on_path(self, element: Element, style: Style, path: Path) -> None:
+        """Set the letters on a straight line, and bend that. A viewer shows none past the path's ends."""
+        pieces = [piece.npoint(np.linspace(0, 1, _PATH_POINTS)) for piece in path if piece.start is not None]
+        points = np.concatenate([np.zeros((0, 2)), *pieces]) @ [1, 1j]
+        if not len(points):
+            return
+        along = np.abs(np.diff(points, prepend=points[0])).cumsum()
+        self._end_line()
+        self._part()
+        self._line_start = first = len(self.boxes)
+        self._x, self._y, self._places = length(element.get("startOffset"), whole=along[-1]), 0.0, _no_places()
+        self._add_element(element, style)
+        self._end_line()
+        for at, (x0, y0, x1, y1) in enumerate(self.boxes[first:], first):
+            start, end = np.interp([x0, x1], along, points)
+            corners = np.add.outer([start, end], 1j * np.exp(1j * np.angle(end - start)) * np.array([y0, y1]))
+            self.boxes[at] = [corners.real.min(), corners.imag.min(), corners.real.max(), corners.imag.max()]
+            self.letters[at] = self.letters[at] if 0 <= (x0 + x1) / 2 <= along[-1] else " "
+        self._x, self._y = points[-1].real, points[-1].imag
 
     def _add_letters(self, text: str | None, style: Style, size: float) -> None:
         height = CAP_HEIGHT * size
@@ -89,11 +119,11 @@ class _Layout:
             self.boxes.append([x, foot - height, self._x, foot])
 
 
-def read_words(texts: Iterable[Shown]) -> Words:
+def read_words(root: Element, texts: Iterable[Shown]) -> Words:
     """Return the words of `text` elements, with boxes in CSS pixels."""
-    letters, boxes = [], [np.empty((0, 4))]
+    letters, boxes, by_id = [], [np.empty((0, 4))], elements_by_id(root)
     for text in texts:
-        layout, to_page = _Layout(text), text.matrix
+        layout, to_page = _Layout(text, by_id), text.matrix
         matrix = np.array([[to_page.a, to_page.c, to_page.e], [to_page.b, to_page.d, to_page.f]], float)
         letters += layout.letters
         boxes.append(boxes_through(np.array(layout.boxes), matrix))

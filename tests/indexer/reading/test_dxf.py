@@ -224,3 +224,15 @@ def test_threads_may_read_the_first_files_of_a_process_at_once(tmp_path):
 def test_lettering_that_no_font_can_draw_is_named(monkeypatch):
     monkeypatch.setattr(UnifiedTextRenderer, "get_font", lambda *_: MonospaceFont(1))
     assert "no font" in read(dxf_bytes(dxf_with(SKETCH))).missing[0]
+
+
+def test_markers_of_points_are_drawn_if_they_have_a_size_and_else_named(plain):
+    document = dxf_with(SKETCH)
+    document.modelspace().add_point(np.reshape(ink_box(plain), (2, 2)).mean(axis=0))
+    assert same(bare := read(dxf_bytes(document)), plain) and not bare.missing
+    document.header["$PDMODE"] = 34
+    assert read(dxf_bytes(document)).missing == ("the markers of points, whose size follows the view",)
+    document = ezdxf.new()
+    document.header["$PDMODE"], document.header["$PDSIZE"] = 34, 4
+    document.modelspace().add_point((10, 20))
+    assert ink_box(read(dxf_bytes(document))) == pytest.approx([6, 16, 14, 24], abs=0.2)

@@ -17,7 +17,7 @@ from benchmarks.sketches import WRITERS, grid_of_symbols
 from indexer import extraction
 from indexer.errors import DrawingError
 from indexer.extraction import extract_drawing
-from indexer.reading import colours, page
+from indexer.reading import colours, images, page
 from indexer.reading.archive import list_archive
 from indexer.reading.drawings import open_drawing
 from indexer.strokes import bands
@@ -162,6 +162,30 @@ def test_an_image_past_the_limit_is_refused_by_its_header():
     content = saved(MARK)
     with pytest.raises(DrawingError, match="30000 x 30000 pixels is past the limit"):
         dark(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
+
+
+@pytest.mark.parametrize(
+    ("form", "options", "channels", "fits"),
+    [
+        ("BMP", {}, 1, True),
+        ("BMP", {}, 3, True),
+        ("BMP", {}, 4, False),
+        ("WEBP", {"lossless": True}, 3, False),
+        ("JPEG2000", {}, 3, False),
+        ("JPEG2000", {"tile_size": (50, 50)}, 1, True),
+    ],
+)
+def test_an_image_that_would_outgrow_a_worker_is_refused_before_it_is_decoded(
+    form, options, channels, fits, monkeypatch
+):
+    Image.fromarray(np.full((200, 200, channels), 255, np.uint8).squeeze()).save(file := io.BytesIO(), form, **options)
+    monkeypatch.setattr(images, "DECODING_MEMORY", 5.5 * 200**2)
+    if fits:
+        assert not dark(file.getvalue()).any()
+    else:
+        monkeypatch.setattr(ImageFile.ImageFile, "load", None)
+        with pytest.raises(DrawingError, match=r"200 x 200 pixels take .* save it as a PNG"):
+            dark(file.getvalue())
 
 
 @pytest.mark.parametrize("form", ["TIFF", "PDF"])

@@ -43,6 +43,9 @@ def test_boxes_are_in_css_pixels(root, box):
         '<g transform="translate(50 80) rotate(-90) scale(2)"><text font-size="6pt">R12</text></g>',
         '<symbol id="a" viewBox="0 0 50 25"><text y="12">R12</text></symbol><use href="#a" width="100" height="50"/>',
         '<switch><foreignObject requiredExtensions="x"/><text><tspan x="9" y="20" dy="1em">R12</tspan></text></switch>',
+        '<path id="a" d="M90 90V10"/><text x="5" y="5"><textPath href="#a" startOffset="20">R12</textPath></text>',
+        '<defs><path id="a" d="M0 70A40 40 0 0 1 80 70" transform="translate(60)"/></defs><text text-anchor="middle">'
+        '<textPath xlink:href="#a" startOffset="50%">R<tspan>12</tspan></textPath></text>',
     ],
 )
 def test_a_words_box_is_on_its_ink(body):
