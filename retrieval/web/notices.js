@@ -63,6 +63,7 @@ export function noticesOf(workspace) {
   const learned = outcome?.state.revision === takeoff.state.revision && outcome.learned;
   const unplaced = tally.unplaced.filter((id) => document.decisions[id]).map((id) => ["decisions", id]);
   return [
+    document.deleted && tally.kept_days && [`This take-off is deleted, and is erased after ${tally.kept_days} days with no change.`],
     failure && [
       `The count failed${tally.revision ? ", and this is the last one" : ""}: ${failure.message}`,
       { "Try again": () => takeoff.countAgain() },

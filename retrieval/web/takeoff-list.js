@@ -24,12 +24,15 @@ export function takeoffList() {
   const folded = (title, rows) => rows.length > 0 && el("details", {}, el("summary", { class: "muted" }, title), rows);
   request("takeoffs").then(
     (takeoffs) => {
-      const [open, archived] = [false, true].map((way) => takeoffs.filter((one) => one.archived === way).map(link));
+      const shelfOf = ({ archived, deleted }) => (deleted ? "deleted" : archived ? "archived" : "open");
+      const links = (shelf) => takeoffs.filter((one) => shelfOf(one) === shelf).map(link);
+      const open = links("open");
       const held = decisionsInBrowser().map(heldDecisions);
       fill(
         list,
         open.length > 0 && [el("h2", {}, "Take-offs"), el("div", {}, open)],
-        folded("Archived", archived),
+        folded("Archived", links("archived")),
+        folded("Deleted: open one to restore it", links("deleted")),
         folded("Decisions in this browser: save them, and drop the file on a take-off", held),
       );
     },

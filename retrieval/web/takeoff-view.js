@@ -70,7 +70,10 @@ class Workspace {
     const text = field("any; or such as S1 or R*", "Change the text", "text", null);
     const under = field("the whole archive", "Change the folder", "under", null);
     const step = (label, route) => button(label, () => takeoff.send(route));
-    const archive = () => takeoff.edit("Archive", [{ path: ["archived"], new: !takeoff.document.archived }]);
+    const shelve = (label, title, values) => {
+      const changes = Object.entries(values).map(([key, value]) => ({ path: [key], new: value }));
+      return button(label, () => takeoff.edit(label, changes), { class: "quiet", title });
+    };
     const choose = (label, how) => button(label, async () => this.addFiles(await chooseFiles(how)));
     Object.assign(this, {
       fields: [name, text, under],
@@ -78,10 +81,9 @@ class Workspace {
       undo: step("Undo", "undo"),
       redo: step("Redo", "redo"),
       saving: el("span", { class: "saving grow muted", role: "status" }),
-      archive: button("", archive, {
-        class: "quiet",
-        title: "An archived take-off is kept, but folded away in the list",
-      }),
+      archive: shelve("Archive", "Keep it, but fold it away in the list", { archived: true }),
+      delete: shelve("Delete", "It can be restored for some weeks", { deleted: true }),
+      restore: shelve("Restore", "Put it back in the list", { archived: false, deleted: false }),
     });
     fill(
       this.panel,
@@ -91,7 +93,7 @@ class Workspace {
         name,
         button("New", () => go("takeoff"), { title: "Begin another take-off, or open one" }),
       ),
-      el("div", { class: "row" }, this.undo, this.redo, this.saving, this.archive),
+      el("div", { class: "row" }, this.undo, this.redo, this.saving, this.archive, this.restore, this.delete),
       el(
         "div",
         { class: "row" },
@@ -169,7 +171,9 @@ class Workspace {
     if (trouble !== this.trouble && (trouble || this.trouble))
       complain(trouble && `${trouble} Keep this tab open: your changes are sent as soon as that works.`);
     this.trouble = trouble;
-    Object.assign(this.archive, { textContent: document.archived ? "Restore" : "Archive", hidden: !state.revision });
+    this.restore.hidden = !document.archived && !document.deleted;
+    this.archive.hidden = !state.revision || !this.restore.hidden;
+    this.delete.hidden = !state.revision || document.deleted;
   }
 
   /** A take-off opens on a page that has hits. */

@@ -13,6 +13,7 @@ import pypdfium2 as pdfium
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import symspot
 from retrieval.results.decisions import Decision, find_decided
@@ -20,6 +21,8 @@ from retrieval.results.exports.colours import rgb
 from retrieval.results.exports.files import save_export
 from retrieval.results.exports.spreadsheet import write_csv
 from retrieval.results.zones import Zone, corners_of
+from symspot.demo.canvas import example_of
+from symspot.demo.symbols import make_symbol
 from tests.serving import node_of
 
 
@@ -225,3 +228,11 @@ def test_no_cell_is_a_formula_whatever_the_separator(text, separator):
     cells = [cell for row in csv.reader(io.StringIO(file.getvalue(), newline=""), delimiter=separator) for cell in row]
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
     assert separator != "," or cells[-1].replace("'", "") == text.replace("'", "")
+
+
+def test_a_crop_of_a_yellow_line_is_as_dark_as_that_of_a_black_one(tmp_path):
+    example = example_of(make_symbol("valve"))
+    page = np.pad(example, 60, constant_values=255)
+    Image.fromarray(np.dstack([np.full_like(page, 255)] * 2 + [page])).save(tmp_path / "yellow.png")
+    [crop] = symspot.spot(tmp_path / "yellow.png", example).crops()
+    assert crop.ndim == 2 and crop.min() < 50

@@ -10,12 +10,18 @@ import numpy as np
 import pytest
 
 import symspot
+from retrieval.query import example
 from retrieval.query.supervision import check_wanted
 from retrieval.results.hit_table import hit_table
+from retrieval.results.originals import digest_of
 from retrieval.service.server import takeoffs
-from retrieval.takeoff import matches
+from retrieval.takeoff import matches, store
 from retrieval.takeoff.piles import make_piles
 from tests.serving import node_of
+
+
+def upload(path):
+    return {"name": path.name, "content": base64.b64encode(path.read_bytes()).decode()}
 
 
 class Editor:
@@ -33,8 +39,7 @@ class Editor:
         return self.send("edit", label="Set", changes=[{"path": path, "old": old, "new": new}], **fields)
 
     def add(self, path, **fields):
-        file = {"name": path.name, "content": base64.b64encode(path.read_bytes()).decode()}
-        return [*self.send("add", label="Add", files=[file], **fields)["state"]["document"]["symbols"]][-1]
+        return [*self.send("add", label="Add", files=[upload(path)], **fields)["state"]["document"]["symbols"]][-1]
 
     def document(self):
         return httpx.get(self.url, trust_env=False).json()["document"]
@@ -110,6 +115,7 @@ def test_each_symbol_is_searched_with_its_own_settings_and_only_when_they_change
         return find_symbol(symbol, shard, options)
 
     monkeypatch.setattr(matches, "find_symbol", noting)
+    editor.set(["under"], "2.svg")  # so that no other test has made these searches
     editor.set(["symbols", valve := editor.add(plans.valve), "lettering"], "same", "any")
     editor.set(["symbols", editor.add(plans.legend / "pump.png"), "colour"], "same", "any")
     item = editor.send("count")["items"][0]
@@ -117,7 +123,40 @@ def test_each_symbol_is_searched_with_its_own_settings_and_only_when_they_change
     asked.clear()
     editor.set(["symbols", valve, "name"], "tap", "valve")
     editor.decide(item, False)
+    editor.set(["text"], "S1")
     assert (editor.send("count")["unplaced"], asked) == ([], [])
+    editor.set(["symbols", valve, "lettering"], "any", "same")
+    editor.send("count")
+    assert {*asked} == {("valve.png", "any", "any")}
+
+
+def test_a_counter_example_is_prepared_once_for_all_of_a_symbols_examples(plans, editor, monkeypatch):
+    key = editor.add(plans.legend / "diode.png")
+    editor.add(plans.legend / "resistor.png", into=key)
+    entry = {"name": "lamp", "example": upload(plans.legend / "lamp.png")}
+    editor.send("add", label="Not", legend={"entries": [entry]}, into=key, unlike=True)
+    prepared, prepare = [], example.prepare_example
+    monkeypatch.setattr(example, "prepare_example", lambda name, page: prepared.append(name) or prepare(name, page))
+    items = editor.send("count")["items"]
+    assert prepared.count("lamp.png") == 1
+    counted = sum(item["score"] >= 0.75 for item in items)
+    assert counted == plans.totals["diode"] + plans.totals["resistor"] + 2
+
+
+def test_a_deleted_take_off_is_kept_for_a_time_and_then_erased_with_its_own_files(plans, tmp_path, monkeypatch):
+    with node_of(plans.index, state=tmp_path) as url:
+        gone, kept = Editor(url), Editor(url)
+        for one, name in ((gone, "pump"), (gone, "valve"), (kept, "valve"), (kept, "lamp")):
+            one.add(plans.legend / f"{name}.png")
+        kept.send("undo")
+        gone.set(["deleted"], True, False)
+        state = store.Store(tmp_path)
+        assert [one.deleted for one in state.summaries()] == [True, False]
+        monkeypatch.setattr(store, "KEPT_DAYS", -1)
+        assert [one.id for one in state.summaries()] == [kept.takeoff]
+        assert len(kept.send("redo")["state"]["document"]["symbols"]) == 2
+        with pytest.raises(symspot.UsageError, match="missing"):
+            state.file(digest_of((plans.legend / "pump.png").read_bytes()))
 
 
 def test_a_count_is_stopped_when_its_time_is_up(plans, editor, monkeypatch):

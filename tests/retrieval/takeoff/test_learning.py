@@ -9,6 +9,8 @@ import pytest
 
 import symspot
 from benchmarks.labelled import overlaps
+from retrieval.matching.correction import Case, Reach, make_correction
+from retrieval.query.example import load_example
 from tests.symspot.test_command_line import run
 
 
@@ -58,6 +60,18 @@ def test_rejecting_one_hit_rejects_its_like(plans):
 def test_one_right_decision_costs_no_true_hit(plans, name, verdict, place):
     symbol = plans.client.learn(plans.legend / f"{name}.png", **{verdict: places_of(plans, place, "1.svg")[:1]})
     assert found(plans, plans.client.search(symbol))[name] == plans.totals[name]
+
+
+def test_a_decision_reaches_its_like_and_not_all_that_lies_beyond_it():
+    reach = Reach.of(np.array([[4.0, 0]]), np.array([[4.0, 9]]))
+    like, beyond, usual, opposite = reach.over(np.array([[4.5, 1], [12, 0], [1, 0], [4, 6]]))
+    assert (like, beyond, usual, opposite) == (1, 0, 0, 0)
+
+
+def test_one_rejection_lowers_no_other_score_but_several_do(plans):
+    doubtful = Case(np.zeros((32, 32), np.float32), 1.0, 0.8, right=False)
+    biases = [make_correction(load_example(plans.valve), [doubtful] * number).bias for number in (1, 3)]
+    assert biases[0] == 0 > biases[1]
 
 
 def test_the_last_decision_on_a_place_holds_whatever_the_model_says(plans, taught, both_valves):

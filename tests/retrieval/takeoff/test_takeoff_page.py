@@ -149,8 +149,13 @@ def test_a_review_outlasts_renaming_a_second_symbol_and_mistakes(plans, page):
     expect_total(page, plans.totals["resistor"] + 1)
     press(page, "Undo")
     expect_total(page, total)
+    press(page, "Delete")
+    expect(page.locator(".notices")).to_contain_text("is erased after 30 days")
     press(page, "New")
+    page.get_by_text("Deleted: open one").click()
     page.get_by_role("link", name="motor, resistor").click()
+    press(page, "Restore")
+    expect(page.locator(".notices")).not_to_contain_text("deleted")
     expect(page.locator(".progress")).to_contain_text("rejected 1")
 
 
