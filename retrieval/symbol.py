@@ -159,9 +159,12 @@ def settle(symbol: Symbol, shard: Shard, find: Callable[[Example], Array], optio
 
 
 def kinds_of_hits(
-    symbol: Symbol, shards: Sequence[Shard], found: Sequence[Sequence[Array]], options: Options
+    symbol: Symbol, shards: Sequence[Shard], found: Sequence[Sequence[Array]], options: Options, flags: bool = True
 ) -> list[str]:
-    """Say if the accepted MATCHes, by shard and then by example, differ in what an option could tell apart."""
+    """Say if the accepted MATCHes, by shard and then by example, differ in what an option could tell apart.
+
+    The page has no use for the `flags` of the command line.
+    """
     lettered, colours_differ = set[bool](), False
     for shard, by_example in zip(shards, found, strict=True):
         for example, matches in zip(symbol.examples, by_example, strict=True):
@@ -172,7 +175,8 @@ def kinds_of_hits(
                 alike, pages = coloured_alike(example, shard.sheets, accepted), accepted["page"]
                 colours_differ = bool(np.isin(pages[alike], pages[~alike]).any())
     return [
-        f"{symbol.name}: only some of the hits have its {name}; set {name} to same (--{name} same) to keep just those"
+        f"{symbol.name}: only some of the hits have its {name}; set {name} to same {f'(--{name} same) ' * flags}"
+        "to keep just those"
         for name, differ in (("lettering", len(lettered) == 2), ("colour", colours_differ))
         if differ and getattr(options, name) == "any"
     ]

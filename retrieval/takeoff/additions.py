@@ -108,5 +108,5 @@ def teach(snapshot: Snapshot, document: Document, keys: Sequence[str]) -> list[s
         ]
         saved = learn(snapshot, [*map(document.upload_of, symbol.examples)], decisions)
         symbol.examples = [document.keep(snapshot, Upload(saved.name, saved.content), symbol.examples[0].place)]
-        warnings += saved.warnings
+        warnings += [warning.replace(saved.name, symbol.name, 1) for warning in saved.warnings]
     return warnings

@@ -21,7 +21,7 @@ from retrieval.results.pages import Pages, Place, live_places
 from retrieval.results.zones import Zone, corners_of
 from retrieval.search import Spread, find_symbol, symbol_hits
 from retrieval.snapshot import Progress, Snapshot
-from retrieval.symbol import Symbol, load_together
+from retrieval.symbol import Symbol, kinds_of_hits, load_together
 from retrieval.takeoff.document import Document, KeptSymbol
 from retrieval.takeoff.recurrence import find_legend
 from retrieval.takeoff.teaching import as_searched
@@ -58,6 +58,7 @@ class _Search:
         hits = symbol_hits(self.symbol(), shards, won, self._asked[2])
         if text is not None:  # the review narrows by text, once each decision has its hit
             hits.warnings = symbol_hits(self.symbol(), shards, won, replace(self._asked[2], text=text)).warnings
+        hits.warnings += kinds_of_hits(self.symbol(), shards, won, self._asked[2], flags=False)
         return hits
 
 

@@ -73,9 +73,10 @@ def _with_marks(hits: Hits, marks: Sequence[Decision]) -> Hits:
 
 
 def _by_name(symbol: KeptSymbol, warning: str) -> str:
-    """A boxed example bears the name of its drawing, so a warning about it is put under the symbol's."""
+    """An example from a page has a name that nobody chose, so a warning about it is put under the symbol's."""
     subject, _, rest = warning.partition(": ")
-    return f"{symbol.name}: {rest}" if any(one.zoom and one.name == subject for one in symbol.examples) else warning
+    unnamed = [one.name for one in symbol.examples if one.zoom or one.place]
+    return f"{symbol.name}: {rest}" if subject in unnamed else warning
 
 
 class _Reviewer:

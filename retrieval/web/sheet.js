@@ -8,6 +8,7 @@ import { Viewer } from "./viewer.js";
 const TOOLS = {
   box: { label: "Symbol", key: "b", title: "Drag a box round one symbol, to count all like it" },
   legend: { label: "Legend", key: "g", title: "Drag a box round a legend, to count all its symbols" },
+  also: { label: "Also", key: "o", title: "Drag a box round another form of the chosen symbol, to count its like too" },
   unlike: { label: "Not", key: "x", title: "Drag a box round a look-alike that is not the chosen symbol" },
   mark: { label: "Add", key: "d", title: "Click or box a missed one of the chosen symbol" },
   zone: { label: "Zone", key: "z", title: "Drag a box, or click the corners and press Enter" },
@@ -15,6 +16,8 @@ const TOOLS = {
 const [GREY, SELECTED] = ["#5f6b78", "#1c2530"];
 /** Pixels along a mark whose symbol has neither a hit nor a place to take its size from. */
 const USUAL_MARK = 40;
+/** A hit whose area is off a symbol's by this factor only overlaps a missed one, as a door's swing does a light. */
+const OTHER_SIZE = 4;
 
 export const colourOf = (takeoff, item) =>
   takeoff.verdict(item) === false ? GREY : takeoff.tally.colours[item.symbol];
@@ -113,17 +116,17 @@ export class Sheet {
         [x0, y1],
       ]);
     else if (viewer.tool === "mark") this.addMark(() => region.box);
-    else if (viewer.tool === "unlike") this.addCounterExample(region);
+    else if (["also", "unlike"].includes(viewer.tool)) this.addExample(region, viewer.tool === "unlike");
     else if (viewer.tool === "box")
       workspace.add("Add a symbol", { legend: { entries: [{ name: "symbol", example: region }] } });
     else workspace.add("Add a legend", { split: region }).then((outcome) => outcome && viewer.setTool("box"));
   }
 
-  addCounterExample(region) {
+  addExample(region, unlike) {
     const into = this.workspace.current()?.id;
-    if (!into) return complain("Choose a symbol first, then box what it is not.");
+    if (!into) return complain("Choose a symbol first: click its picture in the list.");
     const legend = { entries: [{ name: "example", example: region }] };
-    this.workspace.add("Add a counter-example", { legend, into, unlike: true });
+    this.workspace.add(unlike ? "Add a counter-example" : "Add an example", { legend, into, unlike });
   }
 
   useClick(x, y) {
@@ -139,17 +142,22 @@ export class Sheet {
     if (this.viewer.tool !== "mark") return under.length && workspace.select(under[0], { isPicked: true });
     const symbol = workspace.current();
     const own = takeoff.standing().find((item) => item.symbol === symbol?.id && this.isOpen(item) && covers(item));
-    const item = own ?? under.find((other) => takeoff.counts(other));
+    const model = symbol && this.usualOf(symbol);
+    const isAsLarge = (other) => !model || Math.abs(Math.log(area(other) / area(model))) < Math.log(OTHER_SIZE);
+    const item = own ?? under.find((other) => takeoff.counts(other) && isAsLarge(other));
     if (symbol && item) takeoff.assign([item], symbol.id);
-    else this.addMark(() => this.usualBox(symbol, x, y));
+    else this.addMark(() => this.boxAt(x, y, model));
   }
 
-  /** A box round a point, as large as the symbol's hits on this page, or else as its example. */
-  usualBox(symbol, x, y) {
+  /** A symbol's hit of the usual size on this page, or else its example if that is from here. */
+  usualOf(symbol) {
     const own = this.marked().filter((item) => item.symbol === symbol.id && this.takeoff.counts(item));
     const { place } = symbol.examples[0];
-    const model =
-      own.sort((one, other) => area(one) - area(other))[own.length >> 1] ?? (place && this.isOpen(place) && place);
+    return own.sort((one, other) => area(one) - area(other))[own.length >> 1] ?? (place && this.isOpen(place) && place);
+  }
+
+  /** A box round a point, as large as the `model` if there is one. */
+  boxAt(x, y, model) {
     const [width, height] = model ? sidesOf(model) : this.viewer.facts.zoom.map((zoom) => USUAL_MARK / Math.abs(zoom));
     return [x - width / 2, y - height / 2, x + width / 2, y + height / 2].map((at) => Number(at.toPrecision(10)));
   }

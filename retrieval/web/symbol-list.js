@@ -48,9 +48,9 @@ function exampleCard(takeoff, symbol, list, example) {
 
 function settingsOf(workspace, id) {
   const { takeoff } = workspace;
-  const setting = (name, same) =>
-    bind(el("select", {}, options({ any: "any", same })), takeoff, `Change the ${name}`, ["symbols", id, name]);
-  const fields = [setting("lettering", "as in the example"), setting("colour", "as in the example")];
+  const setting = (name) =>
+    bind(el("select", {}, options({ any: "any", same: "same as the example" })), takeoff, `Change the ${name}`, ["symbols", id, name]);
+  const fields = ["lettering", "colour"].map(setting);
   const examples = el("div", { class: "row wrap" });
   const addHit = () => {
     if (!workspace.selected) return complain("Click a hit first: it then stands for the symbol too.");
@@ -60,7 +60,7 @@ function settingsOf(workspace, id) {
   const addFiles = async () => workspace.addFiles(await chooseFiles({ multiple: true }), id);
   const root = el(
     "div",
-    { class: "stack settings" },
+    { class: "stack settings", hidden: true },
     examples,
     el("div", { class: "fields" }, labelled("Lettering", fields[0]), labelled("Colour", fields[1])),
     el(
@@ -106,8 +106,10 @@ function symbolRow(workspace, id) {
     remover.ariaLabel = `Remove ${symbol.name}`;
     fill(total, symbol.tint ? symbol.total.toLocaleString("en") : "…");
     root.ariaCurrent = isOpen ? "true" : null;
+    const opens = isOpen && settings.root.hidden;
     settings.root.hidden = !isOpen;
     if (isOpen) settings.update(symbol);
+    if (opens) root.scrollIntoView({ block: "nearest" });
     picturesOf(takeoff, symbol.examples[0]).then(({ pictures: [png] }) => {
       if (png && picture.png !== png) Object.assign(picture, { png, src: base64Url(png, "image/png") });
     });

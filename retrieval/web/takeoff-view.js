@@ -93,7 +93,7 @@ class Workspace {
         name,
         button("New", () => go("takeoff"), { title: "Begin another take-off, or open one" }),
       ),
-      el("div", { class: "row" }, this.undo, this.redo, this.saving, this.archive, this.restore, this.delete),
+      el("div", { class: "row steps" }, this.undo, this.redo, this.saving),
       el(
         "div",
         { class: "row" },
@@ -103,6 +103,7 @@ class Workspace {
       ),
       this.lists.map((list) => list.root),
       el("div", { class: "fields" }, labelled("Text", text), labelled("Under", under)),
+      el("div", { class: "row shelves" }, this.archive, this.restore, this.delete),
     );
   }
 

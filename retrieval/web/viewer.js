@@ -160,13 +160,13 @@ export class Viewer {
     if (isOther) this.fit(false);
     const tiles = L.tileLayer("", {
       ...ZOOMS,
-      tileSize: TILE,
-      maxNativeZoom: 0,
+      tileSize: TILE / 2, // so that a tile is only ever reduced, which keeps thin lines sharp
+      maxNativeZoom: -1,
       bounds: this.bounds,
       updateWhenZooming: false,
     });
     const shown = commit ?? node.commit;
-    tiles.getTileUrl = ({ x, y, z }) => pictureUrl("tile", { drawing, page, level: 0 - z, x, y }, shown);
+    tiles.getTileUrl = ({ x, y, z }) => pictureUrl("tile", { drawing, page, level: -1 - z, x, y }, shown);
     tiles.once("tileerror", () => explainPictures(shown));
     const ring = (box) => [box.getNorthWest(), box.getNorthEast(), box.getSouthEast(), box.getSouthWest()];
     const desk = { stroke: false, fillColor: "#dde1e5", fillOpacity: 1, interactive: false };
