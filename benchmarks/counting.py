@@ -23,8 +23,11 @@ from benchmarks.labelled import (
     read_truth,
     true_boxes,
 )
+from benchmarks.remembering import remembering
 from retrieval.options import Sameness
 from retrieval.takeoff.counting import count
+from retrieval.takeoff.document import document_of
+from retrieval.takeoff.legend import read_legend
 
 #: Intersection over union at which a hit is on an instance of its twin, whose leads are of another length.
 TWIN_OVERLAP = 0.3
@@ -62,7 +65,7 @@ def count_error(truth: Truth, results: Iterable[symspot.Hits]) -> tuple[int, int
 
 def _counted(client: symspot.Client, legend: list[Path], lettering: dict[str, Sameness]) -> list[symspot.Hits]:
     """Count as a take-off does in which each symbol has its own setting."""
-    document = client.count(legend).document
+    document = client.run(document_of, legend=read_legend(legend))
     for symbol in document.symbols.values():
         symbol.lettering = lettering[symbol.name]
     return client.run(count, legend=document).hits
@@ -83,7 +86,7 @@ def main() -> None:
         "whole legend": [examples],
         "half": [[one for one in examples if family_of(one.stem) in half] for half in halves],
     }
-    with symspot.connect(arguments.index) as client:
+    with symspot.connect(arguments.index) as client, remembering():
         searched = {path: client.search(path, lettering=lettering[path.stem]) for path in examples}
         for title, some in filter(lambda item: item[1], legends.items()):
             ways = {

@@ -17,6 +17,7 @@ import numpy as np
 import symspot
 from benchmarks.accuracy import as_found, judge
 from benchmarks.labelled import ALIKE, WRONG, Truth, examples_of, label_boxes, lettering_of_classes, read_truth
+from benchmarks.remembering import remembering
 from retrieval.takeoff.legend import Shown
 
 #: A decision does harm if it costs more than this share of a class's right hits.
@@ -67,7 +68,7 @@ def main() -> None:
     parser.add_argument("--per-class", action="store_true")
     arguments = parser.parse_args()
     truth, lettering, errors, losses = read_truth(arguments.set), lettering_of_classes(arguments.set), [], []
-    with symspot.connect(arguments.index) as client:
+    with symspot.connect(arguments.index) as client, remembering():
         for example in examples_of(arguments.set):
             search = partial(client.search, near_misses=True, lettering=lettering[name := example.stem])
             (symbol, made), before = review(client, search, example, truth, arguments.decisions), search(example)

@@ -23,6 +23,7 @@ class Zone:
     leave_out: bool = False
     digest: str | None = None  #: of the drawing's file, by which the zone follows it
     picture: bytes | None = None  #: of a legend, as PNG: the zone then holds wherever that is drawn
+    share: float | None = None  #: a legend's longer side over its page's
 
     def is_on(self, drawing: str, page: int) -> bool:
         """Say whether the zone is on a page."""

@@ -196,8 +196,8 @@ def check_takeoff_path(path: str | os.PathLike[str]) -> None:
 def zone_of(area: Area) -> Zone:
     """Return a region that is left out as a zone."""
     check_box(area.box)
-    name = "left out" if area.picture is None else "legend"
-    return Zone(name, corners_of(area.box), area.drawing, area.page, leave_out=True, picture=area.picture)
+    name, points = "left out" if area.picture is None else "legend", corners_of(area.box)
+    return Zone(name, points, area.drawing, area.page, leave_out=True, picture=area.picture, share=area.share)
 
 
 def document_of(pages: Pages, legend: Legend) -> Document:

@@ -26,7 +26,7 @@ from retrieval.results.rendering import encode_png
 from retrieval.results.saving import save_file
 from retrieval.snapshot import Snapshot
 from retrieval.symbol import SYMBOL_SUFFIX
-from retrieval.takeoff.recurrence import legend_picture
+from retrieval.takeoff.recurrence import describe_legend
 from retrieval.takeoff.splitting import split_picture
 from retrieval.uploads import Region, Upload, portable, resolve
 
@@ -45,8 +45,9 @@ class Area:
     box: Box
     drawing: str | None = None
     page: int | None = None
-    #: Of a legend that is drawn there, as PNG. It is then left out wherever else it is drawn at that size.
+    #: Of a legend that is drawn there, as PNG. It is then left out wherever else it is drawn.
     picture: bytes | None = field(default=None, repr=False)
+    share: float | None = field(default=None, repr=False)  #: a legend's longer side over its page's
 
 
 @dataclass
@@ -204,8 +205,8 @@ def split_legend(pages: Snapshot, sheet: Upload | Region, page: int | None = Non
     if not legend.entries:
         raise ExampleError("no symbol was found in the legend; box the rows of symbols, with their captions")
     for drawing in drawings[:1]:
-        drawn = legend_picture(pages, drawing, page, box) if len(legend.entries) >= FEWEST_SYMBOLS else None
-        legend.leave_out.append(Area(box, drawing, page, drawn))
+        drawn = describe_legend(pages, drawing, page, box) if len(legend.entries) >= FEWEST_SYMBOLS else (None, None)
+        legend.leave_out.append(Area(box, drawing, page, *drawn))
     if not picture.words.texts:
         legend.warnings.append(
             "the legend's words are not known, so its symbols are numbered; an index made with OCR has them"

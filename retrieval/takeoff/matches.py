@@ -8,8 +8,6 @@ from itertools import chain, product
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-import numpy as np
-
 from indexer.arrays import Array
 from indexer.store.shard import Shard
 from retrieval.matching.rivals import Entrant, enter, winners
@@ -95,8 +93,7 @@ def _match_share(
     places = sorted({place for hits in results for place in hits.places()}) if legends else []
     pages, recurrences = Pages(shards), list[Zone]()
     for legend in legends:
-        (x0, y0), (x1, y1) = np.min(legend.points, axis=0), np.max(legend.points, axis=0)
-        find = partial(find_legend, pages, read_picture(legend.picture or b"").grey, (x0, y0, x1, y1))
+        find = partial(find_legend, pages, legend, read_picture(legend.picture or b"").grey)
         for place, boxes in zip(places, spread(find, places), strict=True):
             recurrences += [Zone(legend.name, corners_of(box), *place, leave_out=True) for box in boxes]
     return results, recurrences

@@ -109,6 +109,8 @@ def test_a_legend_is_left_out_wherever_it_recurs_whatever_its_file_is_called(pla
     (archive / "4.svg").write_text(
         f'{head.replace("1500", "1800")}><g transform="translate(237.4 11)">{body}</g></svg>'
     )
+    turned = 'width="800" height="1200"><g transform="scale(0.8) matrix(0 1 -1 0 1000 0)"'
+    (archive / "7.svg").write_text(f"{head.partition('width')[0]}{turned}>{body}</g></svg>")
     (archive / "5.png").write_bytes(plans.valve.read_bytes()[:90])
     symspot.build(archive, tmp_path / "index", workers=1)
     with symspot.connect(tmp_path / "index") as client:
@@ -117,9 +119,9 @@ def test_a_legend_is_left_out_wherever_it_recurs_whatever_its_file_is_called(pla
         )
         counted = client.count(tmp_path / "key")
     pumps = {row["drawing"]: row["count"] for row in counted.rows() if row["symbol"] == "pump"}
-    assert pumps == {f"{number}.svg": plans.counts[f"{(number - 1) % 3 + 1}.svg", "pump"] for number in (1, 2, 3, 4)}
+    assert pumps == {f"{number}.svg": plans.counts[f"{(number - 1) % 3 + 1}.svg", "pump"] for number in (1, 2, 3, 4, 7)}
     assert "5.png" in counted.warnings[0]
-    assert counted.warnings[1:] == ["the legend recurs, and is left out, on 4.svg page 1"]
+    assert counted.warnings[1:] == ["the legend recurs, and is left out, on 4.svg page 1, 7.svg page 1"]
 
 
 def test_regions_are_left_out_on_one_page_or_on_all(plans):
