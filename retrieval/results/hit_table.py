@@ -69,7 +69,7 @@ def hit_table(query: str, *, box: Array, score: Array, text: Any = None, **other
 
 def _label(words: Sequence[str]) -> str:
     """Return the nearest word. A bare number is mostly a size, so a tag such as "AB018" goes before it."""
-    nearest = words[0] if words else ""
+    nearest = next(filter(re.compile(r"\w").search, words), words[0] if words else "")  # not the "/" of "80 / 50"
     return next(filter(_TAG.match, words), nearest) if _NUMBER.fullmatch(nearest) else nearest
 
 

@@ -8,11 +8,13 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow as pa
 
+from indexer.store.shard import words_of
 from retrieval.options import Options
-from retrieval.results.decisions import Decision, find_decided, unplaced_warnings
+from retrieval.results.decisions import Decision, find_decided, numbers_by_page, unplaced_warnings
 from retrieval.results.hit_table import hit_table
 from retrieval.results.hits import Hits
 from retrieval.results.originals import ORIGINALS
+from retrieval.results.tags import words_of_hits
 from retrieval.results.zones import Zone, in_zones
 from retrieval.snapshot import Snapshot
 from retrieval.takeoff.document import Document, KeptDecision, KeptSymbol
@@ -57,7 +59,21 @@ class _Names:
         return digest is not None and self.digests.get(drawing or "", digest) != digest
 
 
-def _with_marks(hits: Hits, marks: Sequence[Decision]) -> Hits:
+def _words_of_marks(snapshot: Snapshot, hits: Hits, marks: Sequence[Decision]) -> list[list[str]]:
+    """The marks share out their page's words with the accepted hits."""
+    counted, texts = hits.accepted(), [list[str]() for _ in marks]
+    on_page = numbers_by_page(counted.places() if marks else ())
+    for place, numbers in numbers_by_page((mark.drawing, mark.page) for mark in marks).items():
+        shard, page = snapshot.locate(*place)
+        boxes = snapshot.to_pixels(*place, [*(marks[at].box for at in numbers), *counted.boxes()[on_page.get(place, [])]])
+        counts, words = words_of_hits(boxes, np.full(len(boxes), page), np.ones(len(boxes), bool), shard.texts)
+        known = words_of(shard, page).texts
+        for at, own in zip(numbers, np.split(words - shard.texts.word_starts[page], counts.cumsum()), strict=False):
+            texts[at] = [known[word] for word in own]
+    return texts
+
+
+def _with_marks(snapshot: Snapshot, hits: Hits, marks: Sequence[Decision]) -> Hits:
     rows = hit_table(
         hits.query,
         drawing=[mark.drawing for mark in marks],
@@ -67,6 +83,7 @@ def _with_marks(hits: Hits, marks: Sequence[Decision]) -> Hits:
         angle=np.zeros(len(marks)),
         scale=np.ones(len(marks)),
         mirrored=np.zeros(len(marks), bool),
+        text=_words_of_marks(snapshot, hits, marks),
     )
     table = pa.concat_tables([hits.to_arrow(), rows])
     return Hits(hits.query, table, hits.pages, hits.warnings, [*hits.decisions, *marks])
@@ -143,7 +160,7 @@ class _Reviewer:
         review.marks.update(marks)
         review.unplaced += unplaced
         hits.warnings += unplaced_warnings(symbol.name, (own[name] for name in unplaced))
-        return _with_marks(hits, [own[name] for name in marks]), [*decided, *marks]
+        return _with_marks(self._snapshot, hits, [own[name] for name in marks]), [*decided, *marks]
 
     def add(self, key: str, found: Hits) -> None:
         """Review one symbol's hits."""

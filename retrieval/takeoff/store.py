@@ -133,7 +133,7 @@ class Store:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            with closing(sqlite3.connect(self.folder / DATABASE, PATIENCE, isolation_level=None)) as database:
+            with closing(sqlite3.connect(self.folder / DATABASE, timeout=PATIENCE, isolation_level=None)) as database:
                 [[version]] = database.execute("PRAGMA user_version")
                 if version > VERSION:
                     raise StoreError(f"the take-offs in {self.folder} were kept by a newer symspot; upgrade this one")

@@ -39,7 +39,7 @@ function revisionNotice({ takeoff, review }, drawing) {
   return [`${drawing} was revised: ${facts.filter(Boolean).join("; ")}.`, { Show: show, Checked: confirm }];
 }
 
-/** Give `[text, actions by label]` for each. */
+/** Give `[text, actions by label]` for each. While one symbol is under review, the others' warnings wait. */
 export function noticesOf(workspace) {
   const { takeoff, review, outcome } = workspace;
   const { document, tally, failure } = takeoff;
@@ -62,8 +62,11 @@ export function noticesOf(workspace) {
   ]);
   const learned = outcome?.state.revision === takeoff.state.revision && outcome.learned;
   const unplaced = tally.unplaced.filter((id) => document.decisions[id]).map((id) => ["decisions", id]);
+  const others = takeoff.symbols().filter(({ id }) => id !== (workspace.chosen ?? id));
+  const warnings = tally.warnings.filter((warning) => !others.some(({ name }) => warning.startsWith(`${name}: `)));
   return [
-    document.deleted && tally.kept_days && [`This take-off is deleted, and is erased after ${tally.kept_days} days with no change.`],
+    document.deleted &&
+      tally.kept_days && [`This take-off is deleted, and is erased after ${tally.kept_days} days with no change.`],
     failure && [
       `The count failed${tally.revision ? ", and this is the last one" : ""}: ${failure.message}`,
       { "Try again": () => takeoff.countAgain() },
@@ -79,6 +82,6 @@ export function noticesOf(workspace) {
       `No hit is left for ${counted(unplaced.length, "decision")}.`,
       { Forget: clear("Forget decisions", unplaced) },
     ],
-    ...[...new Set([...(outcome?.warnings ?? []), ...tally.warnings])].map((warning) => [warning]),
+    ...[...new Set([...(outcome?.warnings ?? []), ...warnings])].map((warning) => [warning]),
   ].filter(Boolean);
 }

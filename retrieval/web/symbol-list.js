@@ -48,8 +48,8 @@ function exampleCard(takeoff, symbol, list, example) {
 
 function settingsOf(workspace, id) {
   const { takeoff } = workspace;
-  const setting = (name) =>
-    bind(el("select", {}, options({ any: "any", same: "same as the example" })), takeoff, `Change the ${name}`, ["symbols", id, name]);
+  const select = () => el("select", {}, options({ any: "any", same: "same as the example" }));
+  const setting = (name) => bind(select(), takeoff, `Change the ${name}`, ["symbols", id, name]);
   const fields = ["lettering", "colour"].map(setting);
   const examples = el("div", { class: "row wrap" });
   const addHit = () => {
@@ -93,7 +93,11 @@ function remove(takeoff, id) {
 function symbolRow(workspace, id) {
   const { takeoff } = workspace;
   const [picture, total] = [el("img", { alt: "" }), el("b")];
-  const swatch = button(picture, () => workspace.choose(workspace.chosen === id ? null : id), { class: "swatch" });
+  const choose = () => {
+    workspace.choose(workspace.chosen === id ? null : id);
+    if (workspace.review.order.value === "piles") workspace.review.show("piles"); // so that a key decides the first
+  };
+  const swatch = button(picture, choose, { class: "swatch" });
   const name = bind(el("input", { class: "grow", "aria-label": "Name" }), takeoff, "Rename", ["symbols", id, "name"]);
   const remover = button("✕", () => remove(takeoff, id), { class: "quiet", title: "Remove" });
   const settings = settingsOf(workspace, id);

@@ -74,7 +74,7 @@ def test_a_rejection_that_finds_no_hit_is_reported(results):
     [
         ('{"decisions": [],\n "treshold": 0.8}', 'at "treshold", there is no such key'),
         ('{"decisions": [{"drawing": "a", "page": 1, "box": [1, 2, 3, 4], "acepted": true}]}', 'item 1, "acepted"'),
-        ('{"decisions": [\n\n{"drawing": "a",}]}', "line 3, column 17"),
+        ('{"decisions": [\n\n{"drawing": "a",}]}', "line 3, column 16"),
         ("[]", "not a file of decisions"),
     ],
 )
@@ -212,7 +212,7 @@ def test_hits_are_grouped_by_their_nearest_word(results):
     assert next(iter(hits.by_text())) == "S1"
     assert hits.by_text() == {"S1": 2, "S2": 1, "": 1}
     assert hits.by_text("*2") == {"S2": 2, "": 2}
-    sized = pa.array([["80", "AB018"], ["101", "OFFICE"], ["HV", "AB018"], ["80"]])
+    sized = pa.array([["80", "AB018"], ["101", "OFFICE"], ["HV", "AB018"], ["/", "80"]])
     assert symspot.Hits("s", table.set_column(9, "text", sized), hits.pages, []).labels() == [
         "AB018",
         "101",

@@ -98,7 +98,7 @@ def test_a_misspelt_key_does_not_leave_a_box_out_of_every_sheet(plans, tmp_path)
     (tmp_path / "leave-out.json").write_text('[{"box": [0, 0, 900, 900], "drawng": "1.svg"}]')
     with pytest.raises(symspot.UsageError, match='item 1, "drawng", there is no such key'):
         plans.client.count(tmp_path)
-    (tmp_path / "leave-out.json").write_text('[{"box": [0, 0, 900, 900]},\n]')
+    (tmp_path / "leave-out.json").write_text('[\n{"box": [0, 0, 900 900]}]')
     with pytest.raises(symspot.UsageError, match="line 2"):
         plans.client.count(tmp_path)
 
