@@ -38,7 +38,7 @@ class Symbol(NamedTuple):
     unlike: Sequence[Example] = ()  #: counter-examples
 
     @classmethod
-    def of(cls, example: Example) -> "Symbol":
+    def of(cls, example: Example) -> Symbol:
         """Return a plain example as a symbol."""
         return cls(example.name, [example], [None])
 

@@ -36,7 +36,7 @@ def using_ezdxf() -> Iterator[None]:
     try:
         with _ONE_AT_A_TIME:
             yield
-    except (DrawingError, MemoryError):
+    except DrawingError, MemoryError:
         raise
     except Exception as error:
         raise DrawingError(f"the DXF is damaged ({' '.join(str(error).split()) or type(error).__name__})") from None

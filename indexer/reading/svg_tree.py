@@ -6,7 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import cssselect2
 import tinycss2
@@ -16,8 +16,8 @@ from svgelements import Length, Matrix, Viewbox
 from indexer.errors import DrawingError
 from indexer.reading.page import DEEPEST_NESTING
 
-Element: TypeAlias = Any
-Style: TypeAlias = dict[str, str]
+type Element = Any
+type Style = dict[str, str]
 
 NAMESPACE = "http://www.w3.org/2000/svg"
 CSS_DPI = 96

@@ -56,7 +56,7 @@ class Reach(NamedTuple):
     room: Array  #: by row of `own`, the most squared distance that it can explain
 
     @classmethod
-    def of(cls, own: Array, others: Array) -> "Reach":
+    def of(cls, own: Array, others: Array) -> Reach:
         """Measure the room of each case."""
         opposite = np.vstack([np.zeros(own.shape[1]), others])
         return cls(

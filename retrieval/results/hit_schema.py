@@ -1,7 +1,7 @@
 """How hits are read from a message and written into one: as JSON rows, or as an Arrow stream."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import pyarrow as pa
 from pydantic import ConfigDict, FiniteFloat, TypeAdapter
@@ -11,9 +11,8 @@ from pydantic_core import core_schema, to_json
 from retrieval.results.decisions import Decision
 from retrieval.results.pages import Runner
 
-Table = TypeVar("Table")
 #: A class of hits, called with the example's name, the table, the pages, the warnings and the decisions.
-Maker = Callable[[str, pa.Table, Runner, Sequence[str], Sequence[Decision]], Table]
+type Maker[Table] = Callable[[str, pa.Table, Runner, Sequence[str], Sequence[Decision]], Table]
 
 
 @dataclass(config=ConfigDict(extra="ignore"))
@@ -61,14 +60,14 @@ def to_stream(table: pa.Table, query: str, warnings: Sequence[str]) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def from_stream(make: Maker[Table], stream: bytes, pages: Runner, decisions: Sequence[Decision] = ()) -> Table:
+def from_stream[Table](make: Maker[Table], stream: bytes, pages: Runner, decisions: Sequence[Decision] = ()) -> Table:
     """Undo `to_stream`."""
     table = pa.ipc.open_stream(stream).read_all()
     notes = _HIT_LIST.validate_json(table.schema.metadata[b"symspot"])
     return make(notes.query, table.replace_schema_metadata(), pages, notes.warnings, decisions)
 
 
-def hits_schema(make: Maker[Table], columns: pa.Schema, handler: Any) -> Any:
+def hits_schema[Table](make: Maker[Table], columns: pa.Schema, handler: Any) -> Any:
     """Tell pydantic how to read a class of hits."""
 
     def receive(sent: HitList, info: Any) -> Table:

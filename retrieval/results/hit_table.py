@@ -36,7 +36,7 @@ COLUMNS = pa.schema(
     }
 )
 
-_NUMBER, _TAG = re.compile(r"[\d.,]+"), re.compile(r"[^\W\d].*\d")
+_WORD, _NUMBER, _TAG = re.compile(r"\w"), re.compile(r"[\d.,]+"), re.compile(r"[^\W\d].*\d")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def hit_table(query: str, *, box: Array, score: Array, text: Any = None, **other
 
 def _label(words: Sequence[str]) -> str:
     """Return the nearest word. A bare number is mostly a size, so a tag such as "AB018" goes before it."""
-    nearest = next(filter(re.compile(r"\w").search, words), words[0] if words else "")  # not the "/" of "80 / 50"
+    nearest = next(filter(_WORD.search, words), words[0] if words else "")  # not the "/" of "80 / 50"
     return next(filter(_TAG.match, words), nearest) if _NUMBER.fullmatch(nearest) else nearest
 
 
@@ -208,6 +208,6 @@ class HitTable(Sequence[Hit]):
         """Return a table with a column for each field of a Hit."""
         return self._table
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         """Return the same as a data frame. pandas must be installed."""
         return self._table.to_pandas()

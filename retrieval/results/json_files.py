@@ -3,12 +3,10 @@
 import json
 import os
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from indexer.errors import UsageError
 from indexer.locations import cause_of
-
-Kind = TypeVar("Kind")
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -25,11 +23,11 @@ def parse_json(content: bytes, refusal: str) -> Any:
         return json.loads(content)
     except json.JSONDecodeError as error:
         raise UsageError(f"{refusal}: at line {error.lineno}, column {error.colno}, {error.msg.lower()}") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise UsageError(f"{refusal}: it is not JSON") from None
 
 
-def checked(values: Any, kind: type[Kind], refusal: str) -> Kind:
+def checked[Kind](values: Any, kind: type[Kind], refusal: str) -> Kind:
     """Return plain values as a type, with bytes in base64. The error starts with `refusal`."""
     from pydantic import ConfigDict, TypeAdapter, ValidationError  # slow to import
 

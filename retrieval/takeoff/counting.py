@@ -50,12 +50,12 @@ class Takeoff:
     document: Document = field(repr=False)
 
     @classmethod
-    def of(cls, document: Document, review: Review) -> "Takeoff":
+    def of(cls, document: Document, review: Review) -> Takeoff:
         """Return a review as users get it."""
         hits = [*review.hits.values()]
         return cls(hits, review.warnings, _doubtful(hits), [*review.zones.values(), *review.legends], document)
 
-    def accepted(self) -> "Takeoff":
+    def accepted(self) -> Takeoff:
         """Return what was counted, without the near misses."""
         return replace(self, hits=[hits.accepted() for hits in self.hits])
 
@@ -82,7 +82,7 @@ class Takeoff:
         """Return each symbol's count by zone. What is in none counts under ""."""
         return {hits.query: dict(Counter(zone_names(hits.accepted(), self.zones))) for hits in self.hits}
 
-    def review(self, decisions: Iterable[Decision] | str | os.PathLike[str]) -> "Takeoff":
+    def review(self, decisions: Iterable[Decision] | str | os.PathLike[str]) -> Takeoff:
         """Apply a reviewer's decisions, or a file of them. Count with `near_misses` to accept those."""
         return (
             self.decide(*read_decisions(decisions))
@@ -90,7 +90,7 @@ class Takeoff:
             else self.decide([*decisions])
         )
 
-    def decide(self, decisions: Sequence[Decision], threshold: float | None = None) -> "Takeoff":
+    def decide(self, decisions: Sequence[Decision], threshold: float | None = None) -> Takeoff:
         """Apply decisions, and a threshold for every symbol. One that finds no hit is named in `warnings`."""
         document, results, unplaced = self.document.model_copy(deep=True), [], dict.fromkeys(range(len(decisions)))
         for (key, symbol), hits in zip(sorted(document.symbols.items()), self.hits, strict=True):

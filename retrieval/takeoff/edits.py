@@ -20,7 +20,7 @@ class Change(Record):
     old: JsonValue = None
     new: JsonValue = None
 
-    def undone(self) -> "Change":
+    def undone(self) -> Change:
         """Return the opposite change."""
         return Change(path=self.path, old=self.new, new=self.old)
 

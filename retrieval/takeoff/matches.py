@@ -40,7 +40,7 @@ class _Search:
         self._asked, self._symbol = (examples, unlike, options), Memo()
         self._entrants: dict[Place | None, list[Entrant]] = {}
 
-    def __reduce__(self) -> tuple[type["_Search"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[_Search], tuple[object, ...]]:
         return _Search, self._asked
 
     def symbol(self) -> Symbol:

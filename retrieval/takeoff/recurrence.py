@@ -67,7 +67,7 @@ def _find_at_size(pages: Pages, facts: PageFacts, upright: Array, size: Array) -
 
 
 def find_legend(pages: Pages, legend: Zone, grey: Array, place: Place) -> list[Box]:
-    """Return where a page shows a legend's picture in any quarter turn, as large in the file's units or for its page."""
+    """Return where a page shows a legend's picture in any quarter turn, as large in units or as a share of it."""
     facts = pages.facts(*place)
     sizes = [np.ptp(legend.points, axis=0) * np.abs(facts.zoom)]
     if legend.share and abs((ratio := legend.share * max(facts.width, facts.height) / sizes[0].max()) - 1) > SAME_SIZE:

@@ -65,7 +65,8 @@ def _words_of_marks(snapshot: Snapshot, hits: Hits, marks: Sequence[Decision]) -
     on_page = numbers_by_page(counted.places() if marks else ())
     for place, numbers in numbers_by_page((mark.drawing, mark.page) for mark in marks).items():
         shard, page = snapshot.locate(*place)
-        boxes = snapshot.to_pixels(*place, [*(marks[at].box for at in numbers), *counted.boxes()[on_page.get(place, [])]])
+        others = counted.boxes()[on_page.get(place, [])]
+        boxes = snapshot.to_pixels(*place, [*(marks[at].box for at in numbers), *others])
         counts, words = words_of_hits(boxes, np.full(len(boxes), page), np.ones(len(boxes), bool), shard.texts)
         known = words_of(shard, page).texts
         for at, own in zip(numbers, np.split(words - shard.texts.word_starts[page], counts.cumsum()), strict=False):
@@ -90,9 +91,9 @@ def _with_marks(snapshot: Snapshot, hits: Hits, marks: Sequence[Decision]) -> Hi
 
 
 def _by_name(symbol: KeptSymbol, warning: str) -> str:
-    """An example from a page has a name that nobody chose, so a warning about it is put under the symbol's."""
+    """Put a warning about an example under its symbol's name, unless the example is one of several files."""
     subject, _, rest = warning.partition(": ")
-    unnamed = [one.name for one in symbol.examples if one.zoom or one.place]
+    unnamed = [PurePosixPath(one.name).name for one in symbol.examples if one.place or len(symbol.examples) == 1]
     return f"{symbol.name}: {rest}" if subject in unnamed else warning
 
 

@@ -214,7 +214,7 @@ class Store:
             try:
                 _write(database, takeoff, request, label, changes, "past")
                 state = "done" if redo else "undone"
-            except (ConflictError, UsageError):
+            except ConflictError, UsageError:
                 _write(database, takeoff, request, label, [], state := "past")
             database.execute("UPDATE edits SET state = ? WHERE takeoff = ? AND id = ?", [state, takeoff, edit])
         if state == "past":

@@ -130,7 +130,7 @@ def _note(decisions: list[Decision], new: Decision) -> int:
 
 def _read(
     pages: Pages, given: Sequence[Upload | Region], page: int | None, box: Box | None
-) -> tuple[list["Shown"], list[Decision]]:
+) -> tuple[list[Shown], list[Decision]]:
     """Return the examples of pictures and saved symbols, and the decisions that the latter hold."""
     from retrieval.results.symbol_file import Shown, read_symbol_file
 
@@ -155,7 +155,7 @@ def _place_of(decision: Decision) -> str:
     return f"{', '.join(f'{at:g}' for at in decision.box)} on page {decision.page} of {decision.drawing}"
 
 
-def _cut_out(pages: Pages, decision: Decision) -> "Shown":
+def _cut_out(pages: Pages, decision: Decision) -> Shown:
     from retrieval.results.symbol_file import Shown
 
     x0, y0, x1, y1 = decision.box
@@ -163,7 +163,7 @@ def _cut_out(pages: Pages, decision: Decision) -> "Shown":
     return Shown.of(pages.cut(decision.drawing, decision.page, (x0 - margin, y0 - margin, x1 + margin, y1 + margin)))
 
 
-def _teach(shown: "Shown", cases: dict[int, Case], surest: list[Case], measured: set[int]) -> "Shown":
+def _teach(shown: Shown, cases: dict[int, Case], surest: list[Case], measured: set[int]) -> Shown:
     """Give an example its new cases. It keeps those of the decisions that were not measured anew."""
     from retrieval.results.symbol_file import SavedCase
 

@@ -50,7 +50,7 @@ def _box(option: str, text: str | None) -> Any:
     return box
 
 
-def _area(option: str, text: str) -> "Area":
+def _area(option: str, text: str) -> Area:
     from retrieval.takeoff.legend import Area
 
     place, _, box = text.rpartition(":")
@@ -58,7 +58,7 @@ def _area(option: str, text: str) -> "Area":
     return Area(_box(option, box), (paged[1] if paged else place) or None, int(paged[2]) if paged else None)
 
 
-def _regions(option: str, texts: list[str] | None) -> list["Region"]:
+def _regions(option: str, texts: list[str] | None) -> list[Region]:
     from retrieval.uploads import Region
 
     regions = []
@@ -69,7 +69,7 @@ def _regions(option: str, texts: list[str] | None) -> list["Region"]:
     return regions
 
 
-def _split(client: "Client", drawing: str, page: int | None, box: Any) -> "Legend":
+def _split(client: Client, drawing: str, page: int | None, box: Any) -> Legend:
     """Split a legend on a file or, if there is none of that name, on a drawing of the index."""
     from retrieval.uploads import Region
 
@@ -78,7 +78,7 @@ def _split(client: "Client", drawing: str, page: int | None, box: Any) -> "Legen
     return client.split_legend(Region(drawing, 1 if page is None else page, box))
 
 
-def _table(takeoff: "Takeoff", totals: bool, by_text: bool) -> tuple[list[dict[str, Any]], list[str]]:
+def _table(takeoff: Takeoff, totals: bool, by_text: bool) -> tuple[list[dict[str, Any]], list[str]]:
     columns = ["drawing", "page"] * (not totals) + ["symbol"] + ["text"] * by_text + ["count"]
     if not totals:
         return takeoff.rows(by_text), columns

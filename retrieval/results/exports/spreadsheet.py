@@ -14,7 +14,7 @@ HIT_COLUMNS = "query drawing page x0 y0 x1 y1 score accepted angle scale mirrore
 _FORMULA_START = re.compile(r"^(?=[\t\r])|(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@])")
 
 
-def hit_rows(hits: Iterable["Hit"]) -> Iterator[tuple[Any, ...]]:
+def hit_rows(hits: Iterable[Hit]) -> Iterator[tuple[Any, ...]]:
     """Yield the cells of each hit, under HIT_COLUMNS."""
     for hit in hits:
         pose = hit.angle, hit.scale, hit.mirrored

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -214,6 +215,13 @@ def test_a_page_in_bands_has_the_same_strokes(form, monkeypatch):
     assert np.bitwise_count(banded.sheet.tiles).sum() == pytest.approx(
         np.bitwise_count(whole.sheet.tiles).sum(), rel=0.002
     )
+
+
+def test_threads_may_read_every_format_at_once():
+    contents = [write(grid_of_symbols(1, 1)) for write in WRITERS.values()]
+    alone = [dark(content) for content in contents]
+    with ThreadPoolExecutor(8) as threads:
+        assert all(map(np.array_equal, threads.map(dark, contents * 4), alone * 4, strict=True))
 
 
 def test_listing_follows_links_once_and_counts_other_files(tmp_path):

@@ -4,6 +4,7 @@ import json
 import shutil
 from unicodedata import normalize
 
+import cv2
 import numpy as np
 import openpyxl
 import pikepdf
@@ -14,6 +15,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy.spatial.distance import pdist
 
 import symspot
 from retrieval.results.decisions import Decision, find_decided
@@ -228,6 +230,11 @@ def test_no_cell_is_a_formula_whatever_the_separator(text, separator):
     cells = [cell for row in csv.reader(io.StringIO(file.getvalue(), newline=""), delimiter=separator) for cell in row]
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
     assert separator != "," or cells[-1].replace("'", "") == text.replace("'", "")
+
+
+def test_sixteen_symbols_have_colours_far_from_each_other_and_from_the_grey_of_a_rejection():
+    colours = cv2.cvtColor(np.float32([[*map(rgb, range(16)), (0.37, 0.42, 0.47)]]), cv2.COLOR_RGB2Lab)[0]
+    assert pdist(colours).min() > 20
 
 
 def test_a_crop_of_a_yellow_line_is_as_dark_as_that_of_a_black_one(tmp_path):

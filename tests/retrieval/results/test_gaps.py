@@ -2,8 +2,6 @@
 
 import io
 import json
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import pikepdf
@@ -12,6 +10,7 @@ import pytest
 import symspot
 from benchmarks.sketches import as_pdf, as_png, as_svg, grid_of_symbols, pdf_bytes
 from indexer.store import manifest
+from tests.commands import run
 from tests.pages import marked_up
 
 SKETCH = grid_of_symbols(1, 1)._replace(labels=[])
@@ -44,13 +43,12 @@ def flawed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def second_night(flawed):
-    words = [sys.executable, "-m", "symspot", "index", flawed.archive, flawed.index, "--format", "json"]
-    return subprocess.run(words, capture_output=True, text=True)
+    return run("index", flawed.archive, flawed.index, "--format", "json")
 
 
 def test_a_job_names_its_gaps_and_does_not_read_a_set_again_for_a_bad_page(second_night):
     report = json.loads(second_night.stdout)
-    assert (second_night.returncode, report["read"], report["pages"]) == (3, 0, 5)
+    assert (second_night.exit_code, report["read"], report["pages"]) == (3, 0, 5)
     assert [row["drawing"] for row in report["skipped"]] == ["a/revised.png", "b/set.pdf", "c/empty.tif"]
     assert report["excluded"] == [".snapshot", "superseded"] and "Excluded 2 paths" in second_night.stderr
     assert "Not shown in c/linked.svg: the linked file 'scan.png'" in second_night.stderr

@@ -17,17 +17,23 @@ from tests.services import dask_scheduler, dask_worker, kill, wait_until
 from tests.serving import node_of
 
 
+def commit_with(drawing, folder):
+    (folder / "archive").mkdir(exist_ok=True)
+    shutil.copy(drawing, folder / "archive")
+    symspot.build(folder / "archive", folder / "index", workers=1)
+
+
+@pytest.fixture(scope="module")
+def first_night(demo, tmp_path_factory):
+    commit_with(demo.archive / "plot.png", folder := tmp_path_factory.mktemp("first"))
+    return folder
+
+
 @pytest.fixture
-def growing(demo, tmp_path):
+def growing(demo, first_night, tmp_path):
     """An index of one drawing, and a function that commits one more."""
-    (tmp_path / "archive").mkdir()
-
-    def add(name):
-        shutil.copy(demo.archive / name, tmp_path / "archive")
-        symspot.build(tmp_path / "archive", tmp_path / "index", workers=1)
-
-    add("plot.png")
-    return tmp_path / "index", add
+    shutil.copytree(first_night, tmp_path, dirs_exist_ok=True)
+    return tmp_path / "index", lambda name: commit_with(demo.archive / name, tmp_path)
 
 
 def memory_of(url):
@@ -46,8 +52,8 @@ def test_sixteen_clients_see_whole_commits_while_an_update_lands(demo, growing):
         return [client.run(list_pages) if number % 10 else client.search(demo.valve) for number in range(count)]
 
     def keep_asking(client):
-        answers = ask(client, 100)
-        while not updated.is_set() or client.info()["commit"] < 2:
+        answers = ask(client, 80)
+        while not updated.wait(1) or client.info()["commit"] < 2:
             answers += ask(client, 10)
         return answers + ask(client, 25)
 

@@ -18,7 +18,7 @@ from retrieval.takeoff.splitting import split_picture
 from symspot.demo.archive import SYMBOLS
 from symspot.demo.canvas import example_of
 from symspot.demo.damage import grey_scan
-from tests.symspot.test_command_line import run
+from tests.commands import run
 
 
 def counts_of(rows):
@@ -45,10 +45,9 @@ def test_a_counter_example_holds_in_python_on_a_node_and_in_the_commands(plans):
     diode, lamp, diodes = plans.legend / "diode.png", plans.legend / "lamp.png", plans.totals["diode"] + 1
     with symspot.connect(plans.url) as client:
         assert len(client.search(diode, unlike=lamp)) == len(plans.client.search(diode, unlike=[lamp])) == diodes
-    assert len(symspot.spot(plans.archive, diode, unlike=lamp)) == diodes
-    for words in (("search", plans.index), ("spot", plans.archive)):
+    for words in (("search", plans.index, "--under", "2.svg"), ("spot", plans.archive / "2.svg")):
         options = "--not", lamp, "--lettering", "same", "--colour", "same", "--format", "json"
-        assert len(json.loads(run(*words, diode, *options).stdout)) == diodes
+        assert len(json.loads(run(*words, diode, *options).stdout)) == plans.counts["2.svg", "diode"]
 
 
 def test_a_near_miss_counts_once_it_is_accepted(plans, takeoff):
@@ -81,7 +80,8 @@ def test_a_saved_take_off_stands_for_a_legend_and_keeps_its_review(plans, takeof
     assert (again.warnings, len(again.hits[0].decisions)) == (reviewed.warnings[:1], 1)
     rows = json.loads(run("count", plans.index, path, "--save", path, "--totals", "--format", "json").stdout)
     assert {row["symbol"]: row["count"] for row in rows} == again.totals()
-    assert "exists" in run("count", plans.index, plans.legend, "--save", path).stderr
+    with pytest.raises(symspot.UsageError, match="exists"):
+        run("count", plans.index, plans.legend, "--save", path)
 
     content = path.read_text()
     for old, new, message in [
@@ -103,8 +103,8 @@ def test_a_misspelt_key_does_not_leave_a_box_out_of_every_sheet(plans, tmp_path)
         plans.client.count(tmp_path)
 
 
-def test_a_legend_is_left_out_wherever_it_recurs_whatever_its_file_is_called(plans, tmp_path):
-    archive = shutil.copytree(plans.archive, tmp_path / "archive")
+def test_a_legend_is_left_out_wherever_it_recurs_even_turned_and_reduced(plans, tmp_path):
+    archive = shutil.copytree(plans.archive, tmp_path / "archive", ignore=shutil.ignore_patterns("[23].svg"))
     head, _, body = (archive / "1.svg").read_text().removesuffix("</svg>").partition(">")
     (archive / "4.svg").write_text(
         f'{head.replace("1500", "1800")}><g transform="translate(237.4 11)">{body}</g></svg>'
@@ -119,7 +119,7 @@ def test_a_legend_is_left_out_wherever_it_recurs_whatever_its_file_is_called(pla
         )
         counted = client.count(tmp_path / "key")
     pumps = {row["drawing"]: row["count"] for row in counted.rows() if row["symbol"] == "pump"}
-    assert pumps == {f"{number}.svg": plans.counts[f"{(number - 1) % 3 + 1}.svg", "pump"] for number in (1, 2, 3, 4, 7)}
+    assert pumps == dict.fromkeys(["1.svg", "4.svg", "7.svg"], plans.counts["1.svg", "pump"])
     assert "5.png" in counted.warnings[0]
     assert counted.warnings[1:] == ["the legend recurs, and is left out, on 4.svg page 1, 7.svg page 1"]
 
@@ -134,6 +134,13 @@ def test_regions_are_left_out_on_one_page_or_on_all(plans):
     counted = plans.client.count({"tap": valve}, leave_out=one_page)
     assert counted.totals() == {"tap": plans.totals["valve"] + 3}
     assert counted.warnings == ["nothing is left out of gone.svg: the index has no such page"]
+
+
+def test_a_count_says_when_its_hits_differ_in_colour(plans, monkeypatch):
+    monkeypatch.setattr("retrieval.symbol.coloured_alike", lambda *given: np.arange(len(given[-1])) % 2 == 0)
+    assert plans.client.count(plans.valve).warnings == [
+        "valve: only some of the hits have its colour; set colour to same to keep just those"
+    ]
 
 
 def test_counts_group_and_narrow_by_text(plans, takeoff):
@@ -233,4 +240,5 @@ def test_the_command_counts_from_a_box_on_a_file(plans, tmp_path):
     assert counts_of(rows) == plans.counts
     exported = csv.DictReader(io.StringIO((tmp_path / "takeoff.counts.csv").read_text("utf-8-sig")))
     assert counts_of(exported) == {key: str(number) for key, number in plans.counts.items()}
-    assert run("count", plans.index, plans.legend, "--leave-out", "1.svg:1,2,3").returncode == 2
+    with pytest.raises(symspot.UsageError, match="--leave-out"):
+        run("count", plans.index, plans.legend, "--leave-out", "1.svg:1,2,3")

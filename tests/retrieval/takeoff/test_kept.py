@@ -171,13 +171,13 @@ def test_a_count_is_stopped_when_its_time_is_up(plans, editor, monkeypatch):
     assert "gave up after 0.2 s" in editor.send("count", 400)["message"]
 
 
-def test_a_mark_keeps_its_place_from_a_symbol_that_is_added_later(plans, editor):
+def test_a_mark_keeps_its_place_from_a_symbol_that_is_added_later_and_has_its_tag(plans, editor):
     pump = next(one for one in plans.truth if one.name == "pump")
     mark = {"symbol": editor.add(plans.valve), "drawing": pump.drawing, "page": 1, "box": [*pump.box], "decision": "m"}
     editor.decide(mark, True)
     editor.decide(mark | {"drawing": "gone.svg", "decision": "lost"}, True)
     key, tally = editor.add(plans.legend / "pump.png"), editor.send("count")
-    assert [item["decision"] for item in tally["items"] if item["mark"]] == ["m"]
+    assert [(item["decision"], item["word"]) for item in tally["items"] if item["mark"]] == [("m", pump.tag)]
     assert tally["unplaced"] == ["lost"]
     assert sum(item["symbol"] == key and item["score"] >= 0.75 for item in tally["items"]) == plans.totals["pump"]
 

@@ -11,7 +11,7 @@ import symspot
 from benchmarks.labelled import overlaps
 from retrieval.matching.correction import Case, Reach, make_correction
 from retrieval.query.example import load_example
-from tests.symspot.test_command_line import run
+from tests.commands import run
 
 
 def name_of(plans, hit):
@@ -144,15 +144,17 @@ def test_decisions_that_fit_nothing_are_named(plans, taught):
     assert "no hit to reject" in plans.client.learn(plans.valve, reject=[blank]).warnings[0]
 
 
-def test_the_command_learns_and_overwrites_only_what_it_continues(plans, both_valves, tmp_path):
+def test_the_command_learns_and_overwrites_only_what_it_continues(plans, both_valves, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     globes, ball = (places_of(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
     review = [{"drawing": hit.drawing, "page": 1, "box": hit.box, "accepted": False} for hit in ball]
     (tmp_path / "review.json").write_text(json.dumps({"decisions": review}))
     places = [f"--accept=1.svg:{','.join(map(str, hit.box))}" for hit in globes]
     words = "learn", plans.index, plans.valve, *places, "--decisions", "review.json", "--save", "tap.symbol"
-    assert "2 examples, 2 accepted, 2 rejected" in run(*words, cwd=tmp_path).stderr
+    assert "2 examples, 2 accepted, 2 rejected" in run(*words).stderr
     assert found(plans, plans.client.search(tmp_path / "tap.symbol")) == both_valves
-    assert run(*words, cwd=tmp_path).returncode == 2
+    with pytest.raises(symspot.UsageError, match="exists"):
+        run(*words)
 
 
 @pytest.mark.parametrize("page", ["counting.md", "learning.md"])

@@ -74,12 +74,15 @@ def pumps(plans):
     return plans.totals["pump"] + 1
 
 
-def test_a_boxed_look_alike_becomes_a_counter_example(plans, page):
+def test_a_box_becomes_a_counter_example_or_a_further_example(plans, page):
     add(page, plans.legend / "diode.png")
     expect_total(page, plans.totals["diode"] + plans.totals["lamp"] + 2)
     box(page, "Not", np.add(first(plans, "lamp").box, [-5, -5, 5, 5]))
     expect_total(page, plans.totals["diode"] + 1)
     expect(page.locator(".example.unlike")).to_have_count(1)
+    box(page, "Also", np.add(first(plans, "pump").box, [-6, -6, 6, 6]))
+    expect_total(page, plans.totals["diode"] + 1 + pumps(plans))
+    expect(page.locator(".symbol")).to_have_count(1)
 
 
 def test_a_legend_is_boxed_corrected_and_counted(plans, page):
@@ -98,6 +101,14 @@ def test_a_legend_is_boxed_corrected_and_counted(plans, page):
     expect_total(page, total)
     page.reload()
     expect_total(page, total)
+    here = sum(plans.counts["1.svg", name] for name in plans.names[:5])
+    labels = page.locator(".map .label")
+    expect(labels).to_have_count(here + 2)  # with the zones
+    page.keyboard.press("w")
+    expect(labels).to_have_count(2)
+    page.get_by_label("This sheet").check()
+    press(page, "Review pump")
+    expect(page.locator('.crop[data-counts="true"]')).to_have_count(plans.counts["1.svg", "pump"])
     click(page, middle(first(plans, "pump")))
     expect(page.get_by_role("button", name="Reject")).to_be_enabled()
     press(page, "Table")
@@ -194,6 +205,7 @@ def test_a_key_decides_a_pile_and_learning_can_be_undone(plans, page):
     add(page, plans.legend / "pump.png")
     expect_total(page, pumps(plans))
     page.keyboard.press("p")
+    press(page, "Review pump")  # its first pile is selected anew
     expect(page.locator(".crops h3").first).to_contain_text("hits of pump")
     size = int(re.search(r": (\d+) hits", page.locator(".crops h3").first.inner_text())[1])
     expect(page.get_by_role("button", name=f"Reject {size}")).to_be_enabled()
@@ -281,8 +293,8 @@ def test_two_browsers_share_a_take_off_and_overwrite_nothing(plans, page):
 
 
 def test_a_review_outlasts_a_restart_and_an_update(plans, page, tmp_path):
-    archive, index, port = shutil.copytree(plans.archive, tmp_path / "archive"), tmp_path / "index", free_port()
-    symspot.build(archive, index, workers=1)
+    archive, index = (shutil.copytree(folder, tmp_path / folder.name) for folder in (plans.archive, plans.index))
+    port = free_port()
     with node_of(index, port, tmp_path / "state") as url:
         page.goto(url)
         expect(page.get_by_text("Count symbols")).to_be_visible()
