@@ -82,7 +82,7 @@ def test_hits_outlive_one_commit_and_a_node_outlives_its_index(demo, growing, mo
     monkeypatch.setattr(following, "POLL_INTERVAL", 0.05)
     with node_of(index) as url, symspot.connect(url) as client:
         hits = client.search(demo.valve)
-        (index.parent / "archive" / "plot.png").unlink()
+        (index.parent / "archive" / "plot.png").rename(index.parent / "archive" / "moved.png")
         add("print.pdf")
         wait_until(lambda: client.info()["commit"] == 2)
         assert len(hits.crops()) == 2
@@ -92,7 +92,7 @@ def test_hits_outlive_one_commit_and_a_node_outlives_its_index(demo, growing, mo
             hits.crops()
         shutil.rmtree(index)
         wait_until(lambda: httpx.get(f"{url}/healthz").json()["status"] == "stale")
-        assert len(client.search(demo.valve)) == 4
+        assert len(client.search(demo.valve)) == 6
 
 
 def test_a_node_drops_an_old_commit_in_time_and_follows_an_index_that_is_built_again(demo, growing, monkeypatch):

@@ -107,7 +107,7 @@ def test_a_legend_is_boxed_corrected_and_counted(plans, page):
     page.keyboard.press("w")
     expect(labels).to_have_count(2)
     page.get_by_label("This sheet").check()
-    press(page, "Review pump")
+    press(page, "Review <b>motor")
     expect(page.locator('.crop[data-counts="true"]')).to_have_count(plans.counts["1.svg", "pump"])
     click(page, middle(first(plans, "pump")))
     expect(page.get_by_role("button", name="Reject")).to_be_enabled()
