@@ -75,7 +75,7 @@ def main() -> None:
                     good and pieces[row.argmax()].caption == name
                     for good, row, name in zip(whole, fits, pictures, strict=True)
                 )
-                right, extra, total = right + whole.sum(), extra + (~fits.any(axis=0)).sum(), total + len(boxes)
+                right, extra, total = right + sum(whole), extra + sum(~fits.any(axis=0)), total + len(boxes)
             print(
                 f"{folder.name}, {kind}: {right / total:.1%} split rightly, {named / total:.1%} named, {extra} strays"
             )

@@ -200,7 +200,7 @@ def draw_layout(layout: Any) -> tuple[list[DxfPath], Words, list[str]]:
     settings = config.Configuration(
         background_policy=config.BackgroundPolicy.WHITE,
         pdmode=style if size > 0 else 0,
-        pdsize=size if size > 0 else 1,
+        pdsize=size if size > 0 else 1,  # type: ignore[arg-type]  # ezdxf takes any number
         min_dash_length=finest,
         min_hatch_line_distance=finest,
         max_flattening_distance=finest,

@@ -80,7 +80,7 @@ class Frame(NamedTuple):
             raise DrawingError(f"the box is empty or off the page, which is {whole} in {self.unit}")
         return left, top, right, bottom
 
-    def moved_to(self, window: Window) -> "Frame":
+    def moved_to(self, window: Window) -> Frame:
         """Return the frame of a part of the page."""
         left, top = (window / self._steps() + self._corners())[:2].tolist()
         return self._replace(left=left, top=top)
@@ -110,7 +110,7 @@ class Page(NamedTuple):
         """The page as OpenCV writes pictures: grey, or blue, green and red."""
         return join_colour(self.grey, self.colour)
 
-    def cut(self, box: Box | None) -> "Page":
+    def cut(self, box: Box | None) -> Page:
         """Return the part in a box, without words; with no box, all."""
         if box is None:
             return self
