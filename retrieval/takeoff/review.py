@@ -8,11 +8,13 @@ from pathlib import PurePosixPath
 import numpy as np
 import pyarrow as pa
 
+from indexer.store.shard import words_of
 from retrieval.options import Options
-from retrieval.results.decisions import Decision, find_decided, unplaced_warnings
+from retrieval.results.decisions import Decision, find_decided, numbers_by_page, unplaced_warnings
 from retrieval.results.hit_table import hit_table
 from retrieval.results.hits import Hits
 from retrieval.results.originals import ORIGINALS
+from retrieval.results.tags import words_of_hits
 from retrieval.results.zones import Zone, in_zones
 from retrieval.snapshot import Snapshot
 from retrieval.takeoff.document import Document, KeptDecision, KeptSymbol
@@ -57,7 +59,22 @@ class _Names:
         return digest is not None and self.digests.get(drawing or "", digest) != digest
 
 
-def _with_marks(hits: Hits, marks: Sequence[Decision]) -> Hits:
+def _words_of_marks(snapshot: Snapshot, hits: Hits, marks: Sequence[Decision]) -> list[list[str]]:
+    """The marks share out their page's words with the accepted hits."""
+    counted, texts = hits.accepted(), [list[str]() for _ in marks]
+    on_page = numbers_by_page(counted.places() if marks else ())
+    for place, numbers in numbers_by_page((mark.drawing, mark.page) for mark in marks).items():
+        shard, page = snapshot.locate(*place)
+        others = counted.boxes()[on_page.get(place, [])]
+        boxes = snapshot.to_pixels(*place, [*(marks[at].box for at in numbers), *others])
+        counts, words = words_of_hits(boxes, np.full(len(boxes), page), np.ones(len(boxes), bool), shard.texts)
+        known = words_of(shard, page).texts
+        for at, own in zip(numbers, np.split(words - shard.texts.word_starts[page], counts.cumsum()), strict=False):
+            texts[at] = [known[word] for word in own]
+    return texts
+
+
+def _with_marks(snapshot: Snapshot, hits: Hits, marks: Sequence[Decision]) -> Hits:
     rows = hit_table(
         hits.query,
         drawing=[mark.drawing for mark in marks],
@@ -67,15 +84,17 @@ def _with_marks(hits: Hits, marks: Sequence[Decision]) -> Hits:
         angle=np.zeros(len(marks)),
         scale=np.ones(len(marks)),
         mirrored=np.zeros(len(marks), bool),
+        text=_words_of_marks(snapshot, hits, marks),
     )
     table = pa.concat_tables([hits.to_arrow(), rows])
     return Hits(hits.query, table, hits.pages, hits.warnings, [*hits.decisions, *marks])
 
 
 def _by_name(symbol: KeptSymbol, warning: str) -> str:
-    """A boxed example bears the name of its drawing, so a warning about it is put under the symbol's."""
+    """Put a warning about an example under its symbol's name, unless the example is one of several files."""
     subject, _, rest = warning.partition(": ")
-    return f"{symbol.name}: {rest}" if any(one.zoom and one.name == subject for one in symbol.examples) else warning
+    unnamed = [PurePosixPath(one.name).name for one in symbol.examples if one.place or len(symbol.examples) == 1]
+    return f"{symbol.name}: {rest}" if subject in unnamed else warning
 
 
 class _Reviewer:
@@ -142,7 +161,7 @@ class _Reviewer:
         review.marks.update(marks)
         review.unplaced += unplaced
         hits.warnings += unplaced_warnings(symbol.name, (own[name] for name in unplaced))
-        return _with_marks(hits, [own[name] for name in marks]), [*decided, *marks]
+        return _with_marks(self._snapshot, hits, [own[name] for name in marks]), [*decided, *marks]
 
     def add(self, key: str, found: Hits) -> None:
         """Review one symbol's hits."""

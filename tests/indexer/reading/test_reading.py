@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tracemalloc
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from benchmarks.sketches import WRITERS, grid_of_symbols
 from indexer import extraction
 from indexer.errors import DrawingError
 from indexer.extraction import extract_drawing
-from indexer.reading import colours, page
+from indexer.reading import colours, images, page
 from indexer.reading.archive import list_archive
 from indexer.reading.drawings import open_drawing
 from indexer.strokes import bands
@@ -164,6 +165,30 @@ def test_an_image_past_the_limit_is_refused_by_its_header():
         dark(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
 
 
+@pytest.mark.parametrize(
+    ("form", "options", "channels", "fits"),
+    [
+        ("BMP", {}, 1, True),
+        ("BMP", {}, 3, True),
+        ("BMP", {}, 4, False),
+        ("WEBP", {"lossless": True}, 3, False),
+        ("JPEG2000", {}, 3, False),
+        ("JPEG2000", {"tile_size": (50, 50)}, 1, True),
+    ],
+)
+def test_an_image_that_would_outgrow_a_worker_is_refused_before_it_is_decoded(
+    form, options, channels, fits, monkeypatch
+):
+    Image.fromarray(np.full((200, 200, channels), 255, np.uint8).squeeze()).save(file := io.BytesIO(), form, **options)
+    monkeypatch.setattr(images, "DECODING_MEMORY", 5.5 * 200**2)
+    if fits:
+        assert not dark(file.getvalue()).any()
+    else:
+        monkeypatch.setattr(ImageFile.ImageFile, "load", None)
+        with pytest.raises(DrawingError, match=r"200 x 200 pixels take .* save it as a PNG"):
+            dark(file.getvalue())
+
+
 @pytest.mark.parametrize("form", ["TIFF", "PDF"])
 def test_too_many_pages_are_refused(form, monkeypatch):
     monkeypatch.setattr(page, "MOST_PAGES", 2)
@@ -190,6 +215,13 @@ def test_a_page_in_bands_has_the_same_strokes(form, monkeypatch):
     assert np.bitwise_count(banded.sheet.tiles).sum() == pytest.approx(
         np.bitwise_count(whole.sheet.tiles).sum(), rel=0.002
     )
+
+
+def test_threads_may_read_every_format_at_once():
+    contents = [write(grid_of_symbols(1, 1)) for write in WRITERS.values()]
+    alone = [dark(content) for content in contents]
+    with ThreadPoolExecutor(8) as threads:
+        assert all(map(np.array_equal, threads.map(dark, contents * 4), alone * 4, strict=True))
 
 
 def test_listing_follows_links_once_and_counts_other_files(tmp_path):

@@ -4,6 +4,7 @@ import json
 import shutil
 from unicodedata import normalize
 
+import cv2
 import numpy as np
 import openpyxl
 import pikepdf
@@ -13,6 +14,8 @@ import pypdfium2 as pdfium
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
+from scipy.spatial.distance import pdist
 
 import symspot
 from retrieval.results.decisions import Decision, find_decided
@@ -20,6 +23,8 @@ from retrieval.results.exports.colours import rgb
 from retrieval.results.exports.files import save_export
 from retrieval.results.exports.spreadsheet import write_csv
 from retrieval.results.zones import Zone, corners_of
+from symspot.demo.canvas import example_of
+from symspot.demo.symbols import make_symbol
 from tests.serving import node_of
 
 
@@ -71,7 +76,7 @@ def test_a_rejection_that_finds_no_hit_is_reported(results):
     [
         ('{"decisions": [],\n "treshold": 0.8}', 'at "treshold", there is no such key'),
         ('{"decisions": [{"drawing": "a", "page": 1, "box": [1, 2, 3, 4], "acepted": true}]}', 'item 1, "acepted"'),
-        ('{"decisions": [\n\n{"drawing": "a",}]}', "line 3, column 17"),
+        ('{"decisions": [\n\n{"drawing": "a",}]}', "line 3, column 16"),
         ("[]", "not a file of decisions"),
     ],
 )
@@ -209,7 +214,7 @@ def test_hits_are_grouped_by_their_nearest_word(results):
     assert next(iter(hits.by_text())) == "S1"
     assert hits.by_text() == {"S1": 2, "S2": 1, "": 1}
     assert hits.by_text("*2") == {"S2": 2, "": 2}
-    sized = pa.array([["80", "AB018"], ["101", "OFFICE"], ["HV", "AB018"], ["80"]])
+    sized = pa.array([["80", "AB018"], ["101", "OFFICE"], ["HV", "AB018"], ["/", "80"]])
     assert symspot.Hits("s", table.set_column(9, "text", sized), hits.pages, []).labels() == [
         "AB018",
         "101",
@@ -225,3 +230,16 @@ def test_no_cell_is_a_formula_whatever_the_separator(text, separator):
     cells = [cell for row in csv.reader(io.StringIO(file.getvalue(), newline=""), delimiter=separator) for cell in row]
     assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
     assert separator != "," or cells[-1].replace("'", "") == text.replace("'", "")
+
+
+def test_sixteen_symbols_have_colours_far_from_each_other_and_from_the_grey_of_a_rejection():
+    colours = cv2.cvtColor(np.float32([[*map(rgb, range(16)), (0.37, 0.42, 0.47)]]), cv2.COLOR_RGB2Lab)[0]
+    assert pdist(colours).min() > 20
+
+
+def test_a_crop_of_a_yellow_line_is_as_dark_as_that_of_a_black_one(tmp_path):
+    example = example_of(make_symbol("valve"))
+    page = np.pad(example, 60, constant_values=255)
+    Image.fromarray(np.dstack([np.full_like(page, 255)] * 2 + [page])).save(tmp_path / "yellow.png")
+    [crop] = symspot.spot(tmp_path / "yellow.png", example).crops()
+    assert crop.ndim == 2 and crop.min() < 50

@@ -9,7 +9,9 @@ import pytest
 
 import symspot
 from benchmarks.labelled import overlaps
-from tests.symspot.test_command_line import run
+from retrieval.matching.correction import Case, Reach, make_correction
+from retrieval.query.example import load_example
+from tests.commands import run
 
 
 def name_of(plans, hit):
@@ -58,6 +60,18 @@ def test_rejecting_one_hit_rejects_its_like(plans):
 def test_one_right_decision_costs_no_true_hit(plans, name, verdict, place):
     symbol = plans.client.learn(plans.legend / f"{name}.png", **{verdict: places_of(plans, place, "1.svg")[:1]})
     assert found(plans, plans.client.search(symbol))[name] == plans.totals[name]
+
+
+def test_a_decision_reaches_its_like_and_not_all_that_lies_beyond_it():
+    reach = Reach.of(np.array([[4.0, 0]]), np.array([[4.0, 9]]))
+    like, beyond, usual, opposite = reach.over(np.array([[4.5, 1], [12, 0], [1, 0], [4, 6]]))
+    assert (like, beyond, usual, opposite) == (1, 0, 0, 0)
+
+
+def test_one_rejection_lowers_no_other_score_but_several_do(plans):
+    doubtful = Case(np.zeros((32, 32), np.float32), 1.0, 0.8, right=False)
+    biases = [make_correction(load_example(plans.valve), [doubtful] * number).bias for number in (1, 3)]
+    assert biases[0] == 0 > biases[1]
 
 
 def test_the_last_decision_on_a_place_holds_whatever_the_model_says(plans, taught, both_valves):
@@ -130,15 +144,17 @@ def test_decisions_that_fit_nothing_are_named(plans, taught):
     assert "no hit to reject" in plans.client.learn(plans.valve, reject=[blank]).warnings[0]
 
 
-def test_the_command_learns_and_overwrites_only_what_it_continues(plans, both_valves, tmp_path):
+def test_the_command_learns_and_overwrites_only_what_it_continues(plans, both_valves, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     globes, ball = (places_of(plans, name, "1.svg")[:2] for name in ("globe valve", "ball valve"))
     review = [{"drawing": hit.drawing, "page": 1, "box": hit.box, "accepted": False} for hit in ball]
     (tmp_path / "review.json").write_text(json.dumps({"decisions": review}))
     places = [f"--accept=1.svg:{','.join(map(str, hit.box))}" for hit in globes]
     words = "learn", plans.index, plans.valve, *places, "--decisions", "review.json", "--save", "tap.symbol"
-    assert "2 examples, 2 accepted, 2 rejected" in run(*words, cwd=tmp_path).stderr
+    assert "2 examples, 2 accepted, 2 rejected" in run(*words).stderr
     assert found(plans, plans.client.search(tmp_path / "tap.symbol")) == both_valves
-    assert run(*words, cwd=tmp_path).returncode == 2
+    with pytest.raises(symspot.UsageError, match="exists"):
+        run(*words)
 
 
 @pytest.mark.parametrize("page", ["counting.md", "learning.md"])
