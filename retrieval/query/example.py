@@ -60,11 +60,14 @@ class Example(NamedTuple):
 
 
 def _is_plain(template: Template) -> bool:
-    """Say whether the whole symbol is one straight line, or one bare circle."""
+    """Say whether the whole symbol is one straight line, or a bare corner, rectangle or circle."""
     if min(cv2.minAreaRect(template.outline.astype(np.float32))[1]) < 2 * template.pen:
         return True
-    radii = np.hypot(template.edges["u"], template.edges["v"])
-    return bool(np.ptp(radii) < 1.5 * template.pen + 0.05 * template.size and not template.lettered)
+    points = np.column_stack([template.edges["u"], template.edges["v"]]).astype(np.float32)
+    frame = cv2.boxPoints(cv2.minAreaRect(points))
+    depth = max(cv2.pointPolygonTest(frame, point, True) for point in points.tolist())
+    is_round = np.ptp(np.hypot(*points.T)) < 1.5 * template.pen + 0.05 * template.size
+    return bool((is_round or depth < template.pen + 0.03 * template.size) and not template.lettered)
 
 
 def _smallest_scale(template: Template, zoom: float) -> float:
@@ -90,7 +93,7 @@ def _warnings(template: Template, roles: Array, zoom: float) -> list[str]:
     if (across := template.span / zoom) < SMALL_EXAMPLE:
         warnings.append(f"it is only {across:.0f} pixels across, so details are lost; cut it from a sharper copy")
     if _is_plain(template):
-        warnings.append("it is just a line or a circle, which much else resembles; include more of the symbol")
+        warnings.append("it is just a line, corner, rectangle or circle, which much else resembles; include more of it")
     elif _is_cut_through(roles):
         warnings.append("its border seems to cut through the symbol; box the whole of it, with a little margin")
     return warnings

@@ -147,6 +147,17 @@ def test_symbols_on_walls_with_labels_and_wires_are_found_from_any_of_them():
         assert places_hit(canvas.picture(), canvas.picture(), box=corners) == ALL
 
 
+def test_a_box_with_leads_labels_and_pin_numbers_finds_the_symbols_that_have_others():
+    canvas, plates = Canvas(*SHAPE, 2.2), [line(-0.35 - 1j, -0.35 + 1j), line(0.35 - 1j, 0.35 + 1j)]
+    for number, place in enumerate(PLACES):
+        canvas.draw(posed(plates, place, SIZE))
+        canvas.draw([line(place + 8 * side, place + 70 * side) for side in (-1, 1)])
+        canvas.write(f"C{7 * number}", place + (14 - 12j if number % 2 else -50 + 26j), 13)
+        canvas.write(str(number % 3 + 1), place - 30 - 6j, 11)
+    x, y = PLACES[0].real, PLACES[0].imag
+    assert places_hit(canvas.picture(), canvas.picture(), box=(x - 54, y - 30, x + 48, y + 32)) == ALL
+
+
 @pytest.mark.parametrize("margin", [2, 5, 12])
 def test_a_valve_boxed_on_a_thick_pipe_finds_those_on_thin_ones(margin):
     body, canvas = make_symbol("valve", leads=0), Canvas(*SHAPE, 1.5)

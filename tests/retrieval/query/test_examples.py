@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from indexer.errors import ExampleError, UsageError
 from retrieval.query.example import load_example
+from retrieval.query.working import crop_example
 from symspot.demo.canvas import Canvas, box_of, example_of
 from symspot.demo.symbols import OUTLINES, arc, line, make_symbol, polygon
 from tests.planting import page_with, search
@@ -38,8 +39,9 @@ def test_a_bad_box_is_refused(box, error):
 @pytest.mark.parametrize(
     ("pixels", "message"),
     [
-        (example_of([line(-1, 1)]), "just a line or a circle"),
-        (example_of([arc(0, 1)]), "just a line or a circle"),
+        (example_of([line(-1, 1)]), "just a line"),
+        (example_of([line(-1, 1, 1 + 2j)]), "just a line, corner"),
+        (example_of([arc(0, 1)]), "or circle"),
         (example_of(make_symbol("triangle", leads=0), 13, 1.5), "pixels across"),
         (example_of(make_symbol("diamond", height=1), 100)[:, :115], "cut through"),
     ],
@@ -55,6 +57,12 @@ def test_a_large_sheet_is_no_example_though_its_details_would_merge():
     sheet[-4:] = sheet[:, -4:] = 0
     with pytest.raises(ExampleError, match="whole drawing"):
         load_example(sheet)
+
+
+def test_ringing_lighter_than_the_paper_does_not_make_the_paper_a_tint():
+    scan = np.rint(VALVE * 0.8).astype(np.uint8)
+    scan[::4, ::4] += 20
+    assert np.mean(crop_example(scan).tone[:4] == 0) == 1
 
 
 def test_a_plain_example_is_still_answered():
