@@ -1,12 +1,12 @@
 """Which labelled classes the catalogue of an index finds with no example, and how pure their entries are.
 
-python -m benchmarks.catalogue SET [INDEX]      (without an index, one is built)
+python -m benchmarks.catalogue SET...      (each is indexed and catalogued alone)
 """
 
 import sys
 import tempfile
-import time
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +15,8 @@ import symspot
 from benchmarks.labelled import ALIKE, Truth, label_boxes, read_truth
 from retrieval.catalogue.archive import CatalogueEntry, SymbolCatalogue
 
-#: A class is found if one of the first ENTRIES is this pure, and holds this share of its instances.
-ENTRIES, PURE, MOST = 40, 0.95, 0.5
+#: A class with FEWEST instances is found if one of the first ENTRIES holds this share of them, and is this pure.
+FEWEST, ENTRIES, HELD, PURE = 10, 40, 0.8, 0.9
 
 
 def judge(entry: CatalogueEntry, truth: Truth, name: str) -> tuple[int, float]:
@@ -28,31 +28,35 @@ def judge(entry: CatalogueEntry, truth: Truth, name: str) -> tuple[int, float]:
     return right, right / max(1, int((labels != ALIKE).sum()))
 
 
-def main(folder: Path, index: str) -> None:
-    """Run the benchmark. A `_small` class and its larger twin are one."""
+def report(folder: Path, entries: Sequence[CatalogueEntry]) -> list[bool]:
+    """Print each class's best entry, and say which are found. A `_small` class and its larger twin are one."""
     truth = {
         drawing: [(name.removesuffix("_small"), box, alike) for name, box, alike in labels]
         for drawing, labels in read_truth(folder).items()
     }
-    counts = Counter(name for labels in truth.values() for name, _, alike in labels if not alike)
-    started = time.perf_counter()
-    found = symspot.shapes(index)
-    assert isinstance(found, SymbolCatalogue)
-    print(f"{len(found.clusters)} entries from {found.pages} pages in {time.perf_counter() - started:.1f} s")
-    successes = []
+    counts, found = Counter(name for labels in truth.values() for name, _, alike in labels if not alike), []
     for name, count in counts.most_common():
-        judged = [judge(entry, truth, name) for entry in found.clusters[:ENTRIES]]
-        rank = max(range(len(judged)), key=lambda rank: judged[rank][0])
-        right, purity = judged[rank]
-        successes.append(purity >= PURE and right >= MOST * count)
-        print(
-            f"{name:22}" + (f"entry {rank + 1:2}: {right} of {count}, {purity:.1%} pure" if right else f"0 of {count}")
-        )
-    print(f"found: {sum(successes)} of {len(successes)} classes, {sum(successes[:10])} of the 10 commonest")
+        if count >= FEWEST:
+            judged = [(*judge(entry, truth, name), rank) for rank, entry in enumerate(entries[:ENTRIES], 1)]
+            right, purity, rank = max(judged, key=lambda one: min(one[0] / count / HELD, one[1] / PURE))
+            found.append(right >= HELD * count and purity >= PURE)
+            best = f"{right} of {count}" + f" in entry {rank}, {purity:.0%} pure" * bool(right)
+            print(f"  {name:22}{'found ' if found[-1] else 'missed'}  {best}")
+    print(f"{folder.name}: {sum(found)} of {len(found)} classes, with {len(entries)} entries")
+    return found
+
+
+def main(folders: Sequence[Path]) -> None:
+    """Run the benchmark."""
+    found = []
+    for folder in folders:
+        with tempfile.TemporaryDirectory() as index:
+            symspot.build(folder / "drawings", index, workers=1)
+            catalogue = symspot.shapes(index)
+            assert isinstance(catalogue, SymbolCatalogue)
+            found += report(folder, catalogue.clusters)
+    print(f"in all: {sum(found)} of {len(found)} classes")
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        if len(sys.argv) < 3:
-            symspot.build(Path(sys.argv[1], "drawings"), scratch)
-        main(Path(sys.argv[1]), (*sys.argv[2:], scratch)[0])
+    main([*map(Path, sys.argv[1:])])

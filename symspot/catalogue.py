@@ -28,25 +28,31 @@ def shapes(
     cut: float | None = None,
     linkage: str = "average",
     tries: int | None = None,
+    cluster: Location | None = None,
     progress: Callable[[int, int], None] | None = None,
 ) -> ShapeCatalogue | SymbolCatalogue:
     """Catalogue what recurs: the closed shapes of a folder of SVG, DXF and PDF files, or the symbols of an index.
+
+    An index keeps its catalogue, so only what has changed since the last call is worked on.
 
     Args:
         location: A folder or one vector file; or an index's folder or URL, or a node's URL.
         cut: For a folder, the dissimilarity up to which shapes are one family; by default 0.1.
         linkage: How the tree joins clusters: "average", "single", "complete", or another of SciPy's.
         tries: For an index, the most figures that are searched for; by default 150.
-        progress: For a folder, is called with the number of files read and of all.
+        cluster: For an index, the address of a Dask scheduler, or a cluster file, to do the work on.
+        progress: Is called with the number of a folder's files that are read, or of steps on an index, and of all.
     """
     if is_index(location):
         from retrieval.catalogue.archive import SymbolCatalogue
 
         if cut is not None:
             raise UsageError("an index's symbols are not cut from a tree; leave out the cut, or give a folder")
-        return SymbolCatalogue(partial(connect, location), tries, linkage)
+        return SymbolCatalogue(
+            partial(connect, location, cluster=cluster), tries, linkage, progress or (lambda *_: None)
+        )
     from retrieval.catalogue.folder import catalogue_folder
 
-    if tries is not None:
-        raise UsageError(f"{location} is not an index, so nothing is searched for; leave out the tries")
+    if tries is not None or cluster is not None:
+        raise UsageError(f"{location} is not an index, so nothing is searched for; leave out the tries and the cluster")
     return catalogue_folder(local_path(location), cut, linkage, progress)

@@ -28,8 +28,8 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Give a function to report drawings done and in all: to a bar on a terminal, or else as occasional lines."""
+def progress_bar(title: str, noun: str = "drawing") -> Iterator[Callable[[int, int], None]]:
+    """Give a function to report what is done and in all: to a bar on a terminal, or else as occasional lines."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import MofNCompleteColumn, Progress
@@ -46,7 +46,7 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         nonlocal last
         if time.monotonic() - last >= LOG_INTERVAL:
             last = time.monotonic()
-            say(f"{title}: {done:,} of {counted(total, 'drawing')}")
+            say(f"{title}: {done:,} of {counted(total, noun)}")
 
     yield log
 

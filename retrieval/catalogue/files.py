@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -47,13 +47,12 @@ def save_document(path: str | os.PathLike[str], make_view: Callable[[], Any]) ->
     save_file(path, _DOCUMENT.format(styles=styles, view=view, scripts=scripts).encode())
 
 
-def chosen(entries: Sequence[Item], numbers: Iterable[int] | None) -> list[tuple[int, Item]]:
-    """Return the entries with these numbers, from 1, or all."""
-    every = range(1, len(entries) + 1)
-    numbers = list(every if numbers is None else numbers)
-    if wrong := [number for number in numbers if number not in every]:
+def chosen(entries: Mapping[int, Item], numbers: Iterable[int] | None) -> list[tuple[int, Item]]:
+    """Return the entries with these numbers, or all."""
+    numbers = list(entries if numbers is None else numbers)
+    if wrong := [number for number in numbers if number not in entries]:
         raise UsageError(f"there is no entry {wrong[0]:g}; the catalogue has {len(entries)}, numbered from 1")
-    return [(int(number), entries[int(number) - 1]) for number in numbers]
+    return [(int(number), entries[int(number)]) for number in numbers]
 
 
 def check_unused(folder: str | os.PathLike[str]) -> None:

@@ -18,6 +18,7 @@ from indexer.reading.archive import Skipped, list_archive
 from indexer.reading.drawings import read_file
 from indexer.reading.page import Box
 from retrieval.catalogue.files import chosen, save_document, save_into
+from retrieval.catalogue.patterns import kinds_of_regions
 from retrieval.catalogue.pictures import PRECISION, TiledRegion, path_data, svg_of
 from retrieval.catalogue.shapes.families import DEFAULT_CUT, Tree, cut_families, grow_tree, medoids_of_nodes
 from retrieval.catalogue.shapes.fourier import describe
@@ -180,6 +181,7 @@ class ShapeCatalogue:
             "means": [path_data(100 * mean) for mean in means],
             "pages": [_page_view(page) for page in self._pages],
             "textures": [vars(region) for region in self.textures],
+            "patterns": [{"regions": kind} for kind in kinds_of_regions(self.textures)],
         }
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
@@ -189,7 +191,7 @@ class ShapeCatalogue:
     def save_pictures(self, folder: str | os.PathLike[str], numbers: Iterable[int] | None = None) -> None:
         """Save the medoid and the mean of each family, or of those with these numbers from 1, as SVG files."""
         files = {}
-        for number, family in chosen(self.clusters, numbers):
+        for number, family in chosen(dict(enumerate(self.clusters, 1)), numbers):
             files[f"family-{number:03}-medoid.svg"] = family.medoid.to_svg().encode()
             files[f"family-{number:03}-mean.svg"] = svg_of(100 * family.mean).encode()
         save_into(folder, files)

@@ -5,7 +5,7 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 from indexer.locations import read
-from indexer.store.manifest import Manifest
+from indexer.store.manifest import Manifest, Record
 from indexer.store.records import as_committed, read_records
 from retrieval.results.pages import Pages
 
@@ -22,16 +22,21 @@ class Originals:
     """The drawings of one commit, as files."""
 
     def __init__(self, index: str, manifest: Manifest) -> None:
-        self._index, self._manifest = index, manifest
+        self.index, self._manifest = index, manifest
+
+    @cached_property
+    def records(self) -> dict[str, Record]:
+        """How each drawing was read."""
+        return {
+            record.drawing: record
+            for entry in self._manifest.shards
+            for record in as_committed(entry, read_records(self.index, entry)).values()
+        }
 
     @cached_property
     def digests(self) -> dict[str, str]:
         """The digest of each drawing."""
-        return {
-            record.drawing: record.digest[:DIGEST_LENGTH]
-            for entry in self._manifest.shards
-            for record in as_committed(entry, read_records(self._index, entry)).values()
-        }
+        return {drawing: record.digest[:DIGEST_LENGTH] for drawing, record in self.records.items()}
 
     def content(self, drawing: str) -> bytes | None:
         """Return a drawing's file, if the archive is at hand and the file is as it was indexed."""

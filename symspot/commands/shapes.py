@@ -9,6 +9,7 @@ import typer
 from indexer.errors import UsageError
 from symspot import catalogue
 from symspot.commands.arguments import finish, numbers
+from symspot.commands.indexing import Cluster
 from symspot.formats import Format, write_rows
 from symspot.terminal import announce_compiling, counted, progress_bar, say
 
@@ -57,10 +58,8 @@ def _report_symbols(found: "SymbolCatalogue", form: Format) -> None:
     ]
     _print(found, rows, ("symbol", "size", "sheets", "drawing", "page"), form)
     apart = f"{counted(len(found.lettering), 'figure')} of lettering, {len(found.hatching)} of hatching"
-    say(f"{counted(len(found.clusters), 'symbol')} on {counted(found.pages, 'page')}; sizes are estimates.")
+    say(f"{counted(len(found.clusters), 'symbol')} on {counted(found.pages, 'page')}.")
     say(f"Set apart: {apart} and {counted(len(found.textures), 'tiled region')}.")
-    if found.surveyed < found.pages:
-        say(f"They were drawn from {found.surveyed} pages spread over the index, and counted on all.")
     if not found.complete:
         say("Rarer figures are left; raise --tries to go on.")
 
@@ -80,8 +79,12 @@ def shapes(
             help="Save each family's medoid and mean as SVG, or an index's symbols as a legend for count.",
         ),
     ] = None,
+    save: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.takeoff", help="Index: save the symbols, with their twins, as a take-off to count."),
+    ] = None,
     only: Annotated[
-        str | None, typer.Option(metavar="N,N,...", help="Save the pictures of these entries only.")
+        str | None, typer.Option(metavar="N,N,...", help="Save only the entries with these numbers.")
     ] = None,
     cut: Annotated[
         float | None, typer.Option(metavar="D", help="Folder: one family up to this dissimilarity; by default 0.1.")
@@ -94,6 +97,7 @@ def shapes(
     tries: Annotated[
         int | None, typer.Option(metavar="N", help="Index: search for at most N figures; by default 150.")
     ] = None,
+    cluster: Cluster = None,
     form: Annotated[Format, typer.Option("--format", help="How to print the catalogue.")] = Format.table,
 ) -> None:
     """Catalogue the shapes that recur in a folder of vector files, or the symbols that recur in an index.
@@ -101,34 +105,39 @@ def shapes(
     \b
     Examples:
       symspot shapes clip-art/ --html catalogue.html
-      symspot shapes drawings.idx --legend legend/ --only 1,2,5
+      symspot shapes drawings.idx --save valves.takeoff --only 1,2,5
     """
     from retrieval.catalogue.files import check_document_path, check_unused
     from retrieval.catalogue.folder import ShapeCatalogue
+    from retrieval.takeoff.document import check_takeoff_path
 
-    if (only is not None and pictures is None) or (top is not None and like is None):
-        raise UsageError("--only goes with --pictures, and --top with --like")
+    if (only is not None and pictures is None and save is None) or (top is not None and like is None):
+        raise UsageError("--only goes with --pictures or --save, and --top with --like")
     if (is_index := catalogue.is_index(location)) and like is not None:
         raise UsageError(f"{location} is an index; --like is for a folder, so use `symspot search` here")
+    if save and not is_index:
+        raise UsageError(f"{location} is not an index, so it has no symbols to count; leave out --save")
     selection = numbers("--only", only)
     if html:
         check_document_path(html)
+    if save:
+        check_takeoff_path(save)
     if pictures:
         check_unused(pictures)
     if html or pictures or is_index:
         announce_compiling()
-    if is_index and form is Format.table:
-        say("Looking for what recurs, which takes as long as a hundred searches or so.")
-    with progress_bar("Cataloguing") as progress:
-        found = catalogue.shapes(location, cut=cut, linkage=linkage, tries=tries, progress=progress)
+    with progress_bar("Cataloguing", "step" if is_index else "drawing") as progress:
+        found = catalogue.shapes(location, cut=cut, linkage=linkage, tries=tries, cluster=cluster, progress=progress)
     if isinstance(found, ShapeCatalogue):
         _report_shapes(found, like, top, form)
     else:
         _report_symbols(found, form)
+        if save:
+            found.save_takeoff(save, selection)
     if html:
         found.save_html(html)
     if pictures:
         found.save_pictures(pictures, selection)
-    if not (html or pictures) and form is Format.table:
+    if not (html or pictures or save) and form is Format.table:
         say("To see them, add --html catalogue.html.")
     finish(found.skipped if isinstance(found, ShapeCatalogue) else [])

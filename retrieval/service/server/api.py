@@ -10,7 +10,8 @@ from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, ValidationError
 
 from indexer.errors import UsageError
-from retrieval.catalogue.archive import page_picture, recurring_symbols
+from retrieval.catalogue.archive import catalogue_takeoff, kept_symbols, page_picture, recurring_symbols
+from retrieval.catalogue.jobs import cancel_catalogue, catalogue_status, update_catalogue
 from retrieval.query.supervision import Supervision
 from retrieval.recognition.operations import model_files, recognize, similar
 from retrieval.results.exports.files import export
@@ -40,7 +41,8 @@ OPERATIONS: list[Operation] = [
     *(info, list_pages, page_facts, thresholds, preview),
     *(count, split_legend, drawing_digests, learn),
     *(model_files, recognize, similar),
-    *(recurring_symbols, page_picture, shape_families),
+    *(recurring_symbols, kept_symbols, catalogue_takeoff, page_picture, shape_families),
+    *(update_catalogue, catalogue_status, cancel_catalogue),
 ]
 
 

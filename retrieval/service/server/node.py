@@ -15,6 +15,7 @@ import uvicorn
 
 from indexer.errors import UsageError
 from indexer.locations import absolute
+from retrieval.catalogue.jobs import cancel_catalogue
 from retrieval.options import Options
 from retrieval.results.originals import digest_of
 from retrieval.results.picture import surroundings
@@ -97,6 +98,7 @@ def open_node(
         follower = Follower(index, snapshot_opener(index, cluster, resources))
         _warm_up(follower.snapshot())
         resources.enter_context(follower.following())
+        resources.callback(lambda: cancel_catalogue(follower.snapshot()))
         threads = ThreadPoolExecutor(CORES + SPARE_THREADS, "symspot-request")
         resources.callback(threads.shutdown, wait=False, cancel_futures=True)
         config = uvicorn.Config(

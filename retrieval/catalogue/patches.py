@@ -1,0 +1,105 @@
+"""Patches: the ink round a part as a small grid of flags, turned and resized so that like parts lie on each other."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.compiled import kernel, leaf, lowest_bit
+from indexer.store.shard import Shard
+from indexer.strokes.sheet import LABEL, LETTERING, Sheet, tile_number
+from indexer.strokes.sheets import Sheets, sheet_of
+
+#: Cells along the side of a patch.
+SIDE = 96
+#: Cells. A level or upright run of ink this long is a line: a wire, a pipe or a wall.
+LINE_LENGTH = 40
+#: Frames that differ by less than this many radians from a quarter turn, or this share in size, do so by noise.
+TURN_NOISE, SIZE_NOISE = 0.15, 0.08
+
+#: The flags of a cell. A STROKE is ink on no line; LABELLED is what the index takes for lettering.
+INK, STROKE, LABELLED = 1, 2, 4
+
+
+@leaf
+def _clear_lines(cells: Array) -> None:
+    """Take the flag STROKE from the lines along the rows."""
+    for row in range(SIDE):
+        run = 0
+        for column in range(SIDE + 1):
+            if column < SIDE and cells[row, column]:
+                run += 1
+                continue
+            for on in range(column - run * (run >= LINE_LENGTH), column):
+                cells[row, on] = INK
+            run = 0
+
+
+@leaf
+def _reduce(sheet: Sheet, left: float, top: float, step: float, cells: Array) -> None:
+    """Flag the cells of an upright grid, each `step` pixels wide, that the page's ink falls in."""
+    spill = max(0.0, 0.5 / step - 0.5)
+    for row in range(math.floor(top) >> 3, (math.floor(top + SIDE * step) >> 3) + 1):
+        for column in range(math.floor(left) >> 3, (math.floor(left + SIDE * step) >> 3) + 1):
+            tile = tile_number(sheet, column, row)
+            bits, flags = sheet.tiles[tile], INK | STROKE | LABELLED * (sheet.kinds[tile] & (LABEL | LETTERING) != 0)
+            while bits:
+                bit, bits = lowest_bit(bits), bits & (bits - np.uint64(1))
+                x, y = (8 * column + (bit & 7) + 0.5 - left) / step, (8 * row + (bit >> 3) + 0.5 - top) / step
+                for down in range(max(0, math.floor(y - spill)), min(SIDE, math.floor(y + spill) + 1)):
+                    for across in range(max(0, math.floor(x - spill)), min(SIDE, math.floor(x + spill) + 1)):
+                        cells[down, across] = flags
+
+
+@kernel
+def _patch(sheets: Sheets, page: int, centre: complex, cell: complex) -> Array:
+    """Return the flags round a point. Lines are found before the turn, while they follow the page's axes."""
+    step, upright, patch = abs(cell), np.zeros((SIDE, SIDE), np.uint8), np.zeros((SIDE, SIDE), np.uint8)
+    _reduce(sheet_of(sheets, page), centre.real - SIDE / 2 * step, centre.imag - SIDE / 2 * step, step, upright)
+    _clear_lines(upright)
+    _clear_lines(upright.T)
+    c, s = cell.real / step, cell.imag / step
+    for row in range(SIDE):
+        for column in range(SIDE):
+            u, v = column + 0.5 - SIDE / 2, row + 0.5 - SIDE / 2
+            x, y = c * u - s * v + SIDE / 2, s * u + c * v + SIDE / 2
+            if 0 <= x < SIDE and 0 <= y < SIDE:
+                patch[row, column] = upright[int(y), int(x)]
+    return patch
+
+
+def cut_patches(shards: Sequence[Shard], parts: Array, step: float) -> tuple[Array, Array]:
+    """Return the patches of some PARTs, and the parts with one cell of a row for their vectors.
+
+    The first patch is upright, with cells of `step` pixels.
+    """
+    turns, members = np.log(parts["vector"] / parts["vector"][0]), parts.copy()
+    quarters = np.round(turns.imag / (np.pi / 2)) * np.pi / 2
+    angles = np.where(np.abs(turns.imag - quarters) < TURN_NOISE, quarters, turns.imag)
+    members["vector"] = step * np.exp(turns.real * (np.abs(turns.real) > SIZE_NOISE) + 1j * angles)
+    return np.array([_patch(shards[at].sheets, page, xy, cell) for xy, cell, at, page, _ in members.tolist()]), members
+
+
+def flagged(patches: Array, flag: int) -> Array:
+    """Return a mask of the cells with a flag."""
+    return np.asarray(patches & flag != 0).view(np.uint8)
+
+
+def widened(masks: Array, cells: int = 1) -> Array:
+    """Return a mask, or a stack of them, grown on every side."""
+    return cv2.dilate(masks.reshape(-1, masks.shape[-1]), np.ones((2 * cells + 1,) * 2, np.uint8)).reshape(masks.shape)
+
+
+def joined(masks: Array, body: Array) -> Array:
+    """Return the pieces of a mask, or of each of a stack, that meet a body."""
+    count, labels = cv2.connectedComponents(masks.reshape(-1, masks.shape[-1]))
+    taken = np.zeros(count, np.uint8)
+    taken[labels[(masks & body).reshape(labels.shape) > 0]] = 1
+    return np.asarray(taken.take(labels).reshape(masks.shape))
+
+
+def filled(mask: Array) -> Array:
+    """Return a mask's convex hull as a mask."""
+    return cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(cv2.findNonZero(mask)), 1)

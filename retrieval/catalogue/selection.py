@@ -1,0 +1,145 @@
+"""Which of the pictures that were searched for become entries.
+
+Several pictures show one symbol, a part of one, one with something that touched it, or two that often stand together.
+So they are taken in turn, and each must earn its places against those before it.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from indexer.arrays import Array
+from retrieval.catalogue.recurrence import FEWEST_INSTANCES, PAGES_APART
+from retrieval.matching.pose import linear_parts, scales_of
+from retrieval.matching.rivals import Entrant, winners
+from retrieval.query.roles import BODY
+
+#: Two hits meet if this share of the smaller's box is in the other. It is a part of that under this share of its area.
+MEETING, PART = 0.7, 0.6
+#: Edges agree within so many pixels and this share of the size. Twins differ in this share of their bodies' edges.
+SAME_EDGE, TWIN = (0.8, 0.03), 0.06
+#: Two pictures that each find this share of the other's places cannot be told apart, whatever they look like.
+CONFUSED = 0.6
+#: A twin or a whole earns a place if its difference from the page is less than that of the loser by this.
+WH = 1
+#: An entry earns this share of its hits, and takes at most this many unearned places for each.
+EARNED, UNEARNED = 0.3, 0.4
+#: A picture is a fragment if this share of its hits are parts of other entries' hits.
+FRAGMENT = 0.6
+#: A whole is an assembly if it is this many times as long as its longest part, or if two stand this share of it apart.
+LOOSE, APART = 2.6, 0.04
+
+
+def _bodies(entrant: Entrant) -> Array:
+    """Return the (n, 2, 2) corners of the boxes of the hits without their leads."""
+    matches = entrant.matches
+    centres = np.column_stack([matches["x"], matches["y"]])[..., None]
+    points = linear_parts(matches) @ entrant.example.template.body.T + centres
+    return np.stack([points.min(axis=2), points.max(axis=2)], axis=1)
+
+
+class _Contest:
+    """The hits of all pictures, numbered through, and the pairs of them that meet."""
+
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
+        self.entrants, self.counts = entrants, np.array([len(entrant.matches) for entrant in entrants])
+        self.owners = np.repeat(np.arange(len(entrants)), self.counts)
+        self.matches = np.concatenate([entrant.matches for entrant in entrants])
+        self.boxes = np.concatenate([*map(_bodies, entrants)])
+        sides = self.boxes[:, 1] - self.boxes[:, 0]
+        self.sizes, self.areas = sides.max(axis=1), sides.prod(axis=1)
+        middles = np.column_stack([self.boxes.mean(axis=1), self.matches["page"] * PAGES_APART])
+        near = KDTree(middles).query_ball_point(middles, self.sizes / 2, p=np.inf)
+        pairs = np.array([np.repeat(np.arange(len(near)), [*map(len, near)]), np.concatenate([*near])])
+        shared = (self.boxes[pairs, 1].min(axis=0) - self.boxes[pairs, 0].max(axis=0)).clip(0).prod(axis=1)
+        pairs = pairs[:, (self.areas[pairs[0]] >= self.areas[pairs[1]]) & (shared >= MEETING * self.areas[pairs[1]])]
+        self.pairs = np.concatenate([pairs, pairs[::-1]], axis=1)
+
+    def meetings(self, picture: int, others: Sequence[int]) -> Array:
+        """Return the (2, n) pairs of a picture's hit and one of the others'."""
+        pairs = self.pairs[:, self.owners[self.pairs[0]] == picture]
+        return pairs[:, np.isin(self.owners[pairs[1]], [other for other in others if other != picture])]
+
+    def holds(self, wholes: Array, parts: Array) -> Array:
+        """Say of hits that meet whether the second is a part of the first."""
+        return np.asarray(self.areas[parts] < PART * self.areas[wholes])
+
+    def unlikeness(self, hits: Array, others: Array) -> float:
+        """Return the share of one picture's edge that is not on another's, when their hits lay them on one place."""
+        own, template = (self.entrants[self.owners[some[0]]].example.template for some in (hits, others))
+        here, there, edges = self.matches[hits], self.matches[others], own.edges[own.edges["role"] == BODY]
+        offsets = np.column_stack([here[axis] - there[axis] for axis in "xy"])[..., None]
+        points = np.linalg.inv(linear_parts(there)) @ (linear_parts(here) @ [edges["u"], edges["v"]] + offsets)
+        scales, swells = scales_of(there)[:, None], (there["swell"] - here["swell"])[:, None]
+        distances = template.field_at(points[:, 0], points[:, 1])["distance"] * scales - swells
+        return float(np.median((np.abs(distances) > SAME_EDGE[0] + SAME_EDGE[1] * template.size * scales).mean(axis=1)))
+
+    def are_twins(self, hits: Array, others: Array) -> bool:
+        """Say whether two pictures are of different symbols, given their hits that meet."""
+        if all(len(set(some)) >= CONFUSED * self.counts[self.owners[some[0]]] for some in (hits, others)):
+            return bool(np.mean(self.holds(hits, others)) > 0.5)
+        return max(self.unlikeness(hits, others), self.unlikeness(others, hits)) >= TWIN
+
+    def is_fragment(self, picture: int, others: Sequence[int]) -> bool:
+        """Say whether a picture is seldom found but within the others."""
+        hits, met = self.meetings(picture, others)
+        return bool(len(set(hits[self.holds(met, hits)])) > FRAGMENT * self.counts[picture])
+
+    def is_assembly(self, picture: int, others: Sequence[int]) -> bool:
+        """Say whether a picture's hits mostly hold several commoner symbols, or one with much else."""
+        commoner = [other for other in others if self.counts[other] > 1.5 * self.counts[picture]]
+        wholes, parts = self.meetings(picture, commoner)
+        held, loose = self.holds(wholes, parts) & (self.sizes[parts] >= 0.15 * self.sizes[wholes]), 0
+        for whole in np.unique(wholes[held]):
+            own, size = parts[held & (wholes == whole)], self.sizes[whole]
+            gap = (self.boxes[own, 0].max(axis=0) - self.boxes[own, 1].min(axis=0)).max()
+            independent = (self.counts[self.owners[own]] > 2 * len(own) * self.counts[picture]).all()
+            loose += gap > APART * size * (-2 if independent else 1) or size > LOOSE * self.sizes[own].max()
+        return bool(loose > self.counts[picture] / 2)
+
+    def earns_places(self, picture: int, others: Sequence[int]) -> bool:
+        """Say whether a picture wins places that the others do not find, or that it fits better as a twin or a whole."""
+        hits, met = self.meetings(picture, others)
+        rivals, fair = np.unique(self.owners[met]), np.ones(len(self.owners), bool)
+        for rival in rivals:
+            here, there = (some[self.owners[met] == rival] for some in (hits, met))
+            closer = self.matches["difference"][here] < self.matches["difference"][there]
+            fair[here[~((self.holds(here, there) & (WH > 0)) | (closer & self.are_twins(here, there)))]] = False
+        won, fair = winners([self.entrants[one] for one in (picture, *rivals)])[0], fair[self.owners == picture]
+        earned = (won & fair).sum()
+        return bool(earned >= max(FEWEST_INSTANCES, EARNED * len(won)) and (won & ~fair).sum() <= UNEARNED * earned)
+
+
+def select(entrants: Sequence[Entrant], seniors: int) -> list[int]:
+    """Return the numbers of the pictures, likeliest first, that are entries. The first `seniors` are so already."""
+    if not any(len(entrant.matches) for entrant in entrants[seniors:]):
+        return [*range(seniors)]
+    contest, waiting = _Contest(entrants), [*range(seniors, len(entrants))]
+    while True:
+        taken = [*range(seniors)]
+        for picture in waiting:
+            taken += [picture] * (contest.earns_places(picture, taken) and not contest.is_assembly(picture, taken))
+        fallen = [picture for picture in taken[seniors:] if contest.is_assembly(picture, taken)]
+        if not fallen and taken:
+            kept = [won.sum() for won in winners([entrants[picture] for picture in taken])]
+            fallen = [
+                picture
+                for picture, places in zip(taken, kept, strict=True)
+                if picture >= seniors and (places < FEWEST_INSTANCES or contest.is_fragment(picture, taken))
+            ]
+        if not fallen:
+            return taken
+        waiting = [picture for picture in waiting if picture not in fallen]
+
+
+def twins_of(entrants: Sequence[Entrant]) -> list[list[int]]:
+    """Return for each picture the numbers of those that take a place from it. Each must have hits."""
+    if not entrants:
+        return []
+    contest, every = _Contest(entrants), range(len(entrants))
+    rivals = [np.unique(contest.owners[contest.meetings(picture, every)[1]]).tolist() for picture in every]
+    return [
+        [rival for rival in some if not winners([entrant, entrants[rival]])[0].all()]
+        for entrant, some in zip(entrants, rivals, strict=True)
+    ]
