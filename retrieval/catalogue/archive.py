@@ -21,7 +21,7 @@ from retrieval.catalogue.patterns import kinds_of_regions
 from retrieval.catalogue.pictures import TiledRegion
 from retrieval.catalogue.shapes.families import grow_tree, medoids_of_nodes
 from retrieval.catalogue.tasks import grey_of
-from retrieval.catalogue.updating import TRIES
+from retrieval.catalogue.updating import MOST_TRIES, TRIES
 from retrieval.query.supervision import LOOK_INTERVAL
 from retrieval.query.working import crop_example
 from retrieval.recognition.descriptors import zernike
@@ -84,8 +84,8 @@ class Recurring:
     textures: list[TiledRegion]
     patterns: list[Pattern]
     uncounted: int  #: pages of the index that are new or have changed since the catalogue's last update
-    tries: int
     complete: bool
+    more_tries: int | None  #: what to ask for, to reach figures that were left untried; None if there are none
     cophenetic: float | None
     links: list[tuple[int, int, float]]
     medoids: list[int]
@@ -123,8 +123,8 @@ def _recurring(snapshot: Snapshot, kept: Kept, linkage: str) -> Recurring:
         textures=textures,
         patterns=[Pattern(kind, tilings[kind[0]].picture) for kind in kinds_of_regions(textures)],
         uncounted=len(snapshot.places) - len(notes.pages),
-        tries=notes.tries,
         complete=not notes.waiting,
+        more_tries=min(2 * notes.tries, MOST_TRIES) if notes.waiting and notes.tries < MOST_TRIES else None,
         cophenetic=tree.cophenetic if tree else None,
         links=[(int(left), int(right), height) for left, right, height, _ in tree.links.tolist()] if tree else [],
         medoids=medoids_of_nodes(tree) if tree else [],

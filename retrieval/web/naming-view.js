@@ -1,6 +1,7 @@
 // Name a symbol by a folder of models, and show its relatives. The symbol is boxed on a page, or is a file.
 
-import { addView, attempt, base64Url, button, call, chooseFiles, complain, counted, el, fill, go, onFiles, upload } from "./frame.js";
+import { addView, attempt, base64Url, button, call, chooseFiles, complain, counted, el, fill, go, onFiles, pageKey, upload } from "./frame.js";
+import { KeptWork } from "./kept-work.js";
 import { PageList } from "./page-list.js";
 import { Viewer } from "./viewer.js";
 
@@ -25,17 +26,17 @@ const pathOf = (file) => file.webkitRelativePath.split("/").slice(1).join("/") |
 
 class NamingView {
   constructor(root) {
-    Object.assign(this, { library: [], images: [], asked: 0 });
-    this.holdings = el("div", { class: "dropzone" }, "No library yet");
+    Object.assign(this, { work: new KeptWork("naming"), asked: 0 });
+    this.holdings = el("div", { class: "dropzone" });
     this.warnings = el("div", { class: "warnings stack" });
     this.answers = el("div", { class: "answers" });
     const options = Object.entries(METHODS).map(([value, label]) => el("option", { value }, label));
-    this.method = el("select", { onchange: () => this.ask(this.images) }, options);
+    this.method = el("select", { onchange: () => this.change({ method: this.method.value }) }, options);
     this.pages = new PageList((place) => this.reveal(place));
     this.viewer = new Viewer({
       onBox: (region) => {
-        this.viewer.mark([{ box: region.box, color: "#1d5fd6" }]);
-        this.ask([region]);
+        this.change({ images: [region] });
+        this.markBox(region);
       },
       onClick: () => {},
       onTurn: (step) => this.pages.turn(step),
@@ -45,7 +46,7 @@ class NamingView {
       { class: "panel stack" },
       el("h3", {}, "Library"),
       this.holdings,
-      button("Choose a folder of models…", () => this.chooseLibrary(), { class: "primary" }),
+      button("Choose a folder of models…", async () => this.takeLibrary(await chooseFiles({ folder: true })), { class: "primary" }),
       this.warnings,
       el("h3", {}, "Symbols to name"),
       button("Choose images…", async () => this.takeImages(await chooseFiles({ multiple: true }))),
@@ -53,44 +54,65 @@ class NamingView {
     );
     root.classList.add("workspace");
     fill(root, el("aside", {}, panel, this.pages.root), this.viewer.root, el("aside", {}, this.answers));
-    onFiles(root, (files) => this.takeImages(files));
-    this.ask([]);
-    this.pages.load().then(() => this.pages.places[0] && this.reveal(this.pages.places[0]));
+    root.addEventListener("drop", ({ target }) => (this.isOnLibrary = target === this.holdings)); // before the next
+    onFiles(root, (files) => {
+      this.isOnLibrary ? this.takeLibrary(files) : this.takeImages(files);
+      this.isOnLibrary = false;
+    });
+    this.listed = this.pages.load();
+  }
+
+  async open(link) {
+    if (!(await this.work.open(link))) return;
+    const { method = "blend", images = [] } = this.work.fields;
+    this.method.value = method;
+    this.ask();
+    await this.listed;
+    const place = images[0]?.box ? images[0] : this.pages.places[0];
+    if (place) await this.reveal(place);
+  }
+
+  change(fields) {
+    this.work.keep(fields);
+    return this.ask();
   }
 
   async reveal(place) {
     if (!(await this.viewer.open(place).catch((error) => complain(error.message)))) return;
     this.pages.highlight(place);
-    this.viewer.mark([]);
+    this.markBox(place);
   }
 
-  async chooseLibrary() {
-    const chosen = await chooseFiles({ folder: true });
+  markBox(place) {
+    const here = (this.work.fields.images ?? []).filter((image) => image.box && pageKey(image) === pageKey(place));
+    this.viewer.mark(here.map(({ box }) => ({ box, color: "#1d5fd6" })));
+  }
+
+  async takeLibrary(chosen) {
     if (!chosen.length) return;
     const library = await attempt("Reading models…", async () => {
       const models = new Set(await call("model_files", { names: chosen.map(pathOf) }));
       const files = chosen.filter((file) => models.has(pathOf(file)));
-      if (!files.length) throw new Error("That folder holds no pictures, drawings or saved symbols.");
+      if (!files.length) throw new Error("There is no picture, drawing or saved symbol among these.");
       return Promise.all(files.map(async (file) => ({ ...(await upload(file)), name: pathOf(file) })));
     });
     if (!library) return;
-    this.library = library.sort((one, other) => (one.name < other.name ? -1 : 1));
-    fill(this.holdings, `${chosen[0].webkitRelativePath.split("/")[0]}: ${counted(library.length, "model")}`);
-    fill(this.warnings);
-    await this.ask(this.images);
+    library.sort((one, other) => (one.name < other.name ? -1 : 1));
+    await this.change({ library, folder: chosen[0].webkitRelativePath.split("/")[0] });
   }
 
   async takeImages(files) {
     const images = files.length && (await attempt("Reading…", () => Promise.all(files.map(upload))));
-    if (images) await this.ask(images);
+    if (images) await this.change({ images });
   }
 
   /** Show the answer for each image as it comes. A newer question ends this one. */
-  async ask(images) {
-    const asked = ++this.asked;
-    this.images = images;
-    if (!this.library.length || !images.length) {
-      const hint = this.library.length
+  async ask() {
+    const [asked, { library = [], images = [], folder }] = [++this.asked, this.work.fields];
+    fill(this.holdings, library.length ? `${folder || "Library"}: ${counted(library.length, "model")}` : "No library yet. Drop models here.");
+    fill(this.warnings);
+    if (!library.length || !images.length) {
+      const hint = library.length
         ? "Box a symbol on the page, or drop pictures of symbols here."
         : "Choose a folder of models: one symbol a file, which is named after it.";
       return fill(this.answers, el("div", { class: "empty" }, hint));
@@ -107,7 +129,7 @@ class NamingView {
   }
 
   async answer(image) {
-    const { library } = this;
+    const { library } = this.work.fields;
     const { naming, warnings } = await call("recognize", { library, image });
     fill(this.warnings, warnings.map((warning) => el("p", {}, warning)));
     const ranking = { top: RELATIVES, method: this.method.value };
@@ -128,7 +150,7 @@ class NamingView {
   }
 
   card({ symbol, score, model, picture }) {
-    const onclick = () => go("takeoff", { example: this.library.find(({ name }) => name === model) });
+    const onclick = () => go("takeoff", { example: this.work.fields.library.find(({ name }) => name === model) });
     const caption = el("span", {}, el("b", {}, score.toFixed(2)), " ", symbol);
     return el("button", { class: "card", title: `Search the index for ${model}`, onclick }, png(picture), caption);
   }

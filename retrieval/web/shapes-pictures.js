@@ -2,9 +2,10 @@
 
 import { fill } from "./frame.js";
 
-/** Shares of a picture's longer side: its margin, and what a closer look shows of a page. */
+/** A picture's margin, as a share of its longer side. */
 const MARGIN = 0.05;
-const CLOSER = 0.25;
+/** A close look at a page is this many times as large as what is marked. */
+const SURROUNDINGS = 6;
 
 export function svg(tag, attributes = {}, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -42,16 +43,25 @@ export function svgFile(path) {
   return new Blob([markup], { type: "image/svg+xml" });
 }
 
-/** A page, with a path marked on it. A click looks closer at that place, and another shows the whole again. */
-export function markedPage(view, background, marked) {
-  let whole = true;
+/** The viewBox of some proportions that shows `times` as much as another, round its middle. */
+export function around([left, top, width, height], times, [across, down] = [1, 1]) {
+  const zoom = times * Math.max(width / across, height / down);
+  return [left + (width - zoom * across) / 2, top + (height - zoom * down) / 2, zoom * across, zoom * down];
+}
+
+/** A page with some paths marked, zoomed to the first. A click shows the whole, and another looks closer at that place. */
+export function markedPage(whole, background, marks) {
+  const first = around(viewOf(marks[0]), SURROUNDINGS, whole.slice(2));
+  const [width, height] = first.slice(2).map((side, axis) => Math.min(side, whole[2 + axis] / 2));
   const look = (event) => {
     const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(page.getScreenCTM().inverse());
-    const [width, height] = [CLOSER * view[2], CLOSER * view[3]];
-    page.setAttribute("viewBox", (whole ? [x - width / 2, y - height / 2, width, height] : view).join(" "));
-    whole = !page.classList.toggle("closer");
+    show(page.classList.contains("closer") ? whole : [x - width / 2, y - height / 2, width, height]);
   };
-  const marks = svg("path", { class: "marked", d: marked });
-  const page = svg("svg", { class: "sheet", viewBox: view.join(" "), onclick: look }, background, marks);
+  const page = svg("svg", { class: "sheet", onclick: look }, background, svg("path", { class: "marked", d: marks.join("") }));
+  const show = (view) => {
+    page.setAttribute("viewBox", view.join(" "));
+    page.classList.toggle("closer", view !== whole);
+  };
+  show(first[2] < whole[2] ? first : whole);
   return page;
 }

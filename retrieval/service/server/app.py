@@ -14,6 +14,7 @@ from retrieval.service.errors import StaleError
 from retrieval.service.server.api import operation_routes
 from retrieval.service.server.following import Follower
 from retrieval.service.server.guard import Guard, refusal
+from retrieval.service.server.kept_work import work_routes
 from retrieval.service.server.metrics import Meter, make_registry
 from retrieval.service.server.page import add_page
 from retrieval.service.server.takeoffs import takeoff_routes
@@ -57,5 +58,6 @@ def make_app(follower: Follower, threads: Executor, token: str | None, store: St
 
     app.include_router(operation_routes(follower, threads))
     app.include_router(takeoff_routes(follower, store))
+    app.include_router(work_routes(store.folder / "work"))
     add_page(app, follower)
     return app
