@@ -30,6 +30,8 @@ from retrieval.query.template import scatter
 REACHES = (3.2, 5.5, 10.0)
 #: Pixels. A shorter frame vector counts as this long, so that a cell is not much finer than the page.
 SHORTEST_UNIT = 8.0
+#: Pens. The longer side of a symbol is at most the first, and so a patch need be no wider than the second.
+LARGEST_PENS, WIDEST_PATCH = 200.0, 700.0
 #: The members of a group that vote, and the share of them that must have ink within a cell of a place.
 VOTERS, MAJORITY = 12, 0.7
 #: Open strokes belong together across a gap of this share of their size, as the plates of a capacitor do.
@@ -56,9 +58,6 @@ SOLID = 0.45
 MOST_LEADS, MOST_CUTS = 4.5, 0.6
 #: With up to this many others it may still be whole, and touched by a slanted leader.
 ONE_LEADER = 1.25
-
-#: Left, top, right and bottom in a patch.
-Window = tuple[int, int, int, int]
 
 
 class Consensus(NamedTuple):
@@ -220,6 +219,8 @@ def find_consensuses(shards: Sequence[Shard], group: Array) -> Iterator[Consensu
     _, vector, shard, page, kind = group[0].tolist()
     for reach in REACHES:
         step, closed = reach * 2 / SIDE * max(abs(vector), SHORTEST_UNIT), kind in (FACE, RING)
+        if step * SIDE > WIDEST_PATCH * shards[shard].sheets.pages["pen"][page]:
+            return
         patches, members = cut_patches(shards, scatter(group)[:VOTERS], step)
         radius, pen = abs(vector) / step, max(1.0, shards[shard].sheets.pages["pen"][page] / step)
         if closed and reach == REACHES[0] and radius >= LARGE_FACE * pen:

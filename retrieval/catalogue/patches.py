@@ -21,6 +21,8 @@ TURN_NOISE, SIZE_NOISE = 0.15, 0.08
 
 #: The flags of a cell. A STROKE is ink on no line; LABELLED is what the index takes for lettering.
 INK, STROKE, LABELLED = 1, 2, 4
+#: The bits of the squares of 1, 2, 4 and 8 pixels at a tile's top left.
+_BLOCKS = np.array([0x1, 0x0303, 0x0F0F0F0F, 2**64 - 1], np.uint64)
 
 
 @leaf
@@ -40,13 +42,15 @@ def _clear_lines(cells: Array) -> None:
 @leaf
 def _reduce(sheet: Sheet, left: float, top: float, step: float, cells: Array) -> None:
     """Flag the cells of an upright grid, each `step` pixels wide, that the page's ink falls in."""
-    spill = max(0.0, 0.5 / step - 0.5)
+    spill, grain = max(0.0, 0.5 / step - 0.5), min(3, max(0, math.floor(math.log2(step))))
+    block, corner = _BLOCKS[grain], 9 * (8 - (1 << grain))  # one pixel stands for a block that is no larger than a cell
     for row in range(math.floor(top) >> 3, (math.floor(top + SIDE * step) >> 3) + 1):
         for column in range(math.floor(left) >> 3, (math.floor(left + SIDE * step) >> 3) + 1):
             tile = tile_number(sheet, column, row)
             bits, flags = sheet.tiles[tile], INK | STROKE | LABELLED * (sheet.kinds[tile] & (LABEL | LETTERING) != 0)
             while bits:
-                bit, bits = lowest_bit(bits), bits & (bits - np.uint64(1))
+                bit = lowest_bit(bits)
+                bits &= ~(block << np.uint64(bit & corner))
                 x, y = (8 * column + (bit & 7) + 0.5 - left) / step, (8 * row + (bit >> 3) + 0.5 - top) / step
                 for down in range(max(0, math.floor(y - spill)), min(SIDE, math.floor(y + spill) + 1)):
                     for across in range(max(0, math.floor(x - spill)), min(SIDE, math.floor(x + spill) + 1)):

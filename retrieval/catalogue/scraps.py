@@ -1,4 +1,4 @@
-"""What recurs and is no symbol: characters, bare strokes, plain rectangles and bits of cross-hatching."""
+"""What recurs and is no symbol: characters, bare strokes, plain rectangles and pieces of a pattern."""
 
 import functools
 import string
@@ -7,13 +7,18 @@ import cv2
 import numpy as np
 
 from indexer.arrays import Array
+from indexer.strokes.cleanup import measure_pen
 from indexer.strokes.lettering import TALLEST_LETTER
-from retrieval.catalogue.patches import filled
+from retrieval.catalogue.patches import filled, widened
 from retrieval.catalogue.shapes.textures import find_faces
 from retrieval.results.rendering import write_text
 
 #: A piece of ink is a character if its thumbnail correlates this well with one's.
 LIKE_CHARACTER = 0.7
+#: A piece that is too large for the page's pen may be of a heading, if it is at most this wide for its height.
+NARROW = 0.9
+#: A character's hull holds at most this many times its own ink: only its neighbours reach into it.
+KERNED = 1.1
 #: A picture is no symbol if this share of its ink is characters outside the rest.
 LOOSE_CHARACTERS = 0.08
 #: A piece of a table has this share of its ink in level and upright lines, and so many of them leave it.
@@ -24,6 +29,10 @@ THUMBNAIL, FINE_BLUR, COARSE_BLUR = 20, 1.0, 3.0
 MESH_HOLES, MESH = 12, 6.0
 #: An open stroke is bare if it keeps within this share of its size of the outline of its hull, as an arc or a corner.
 BARE = 0.12
+#: So is one whose edge is at most this many times as long as its hull's: a line, bent or not. A zigzag's is longer.
+TAUT = 1.15
+#: A mask lies on a page's ink if this share of it does.
+COVERED = 0.9
 #: A rectangle fills this share of its box.
 RECTANGULAR = 0.93
 
@@ -51,16 +60,11 @@ def without_characters(ink: Array, pen: float) -> Array:
     """Return a mask less its characters. A piece that holds another, or has a lead, is none."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
     drawn, led = ink.copy(), np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    for piece in (
-        labels == number
-        for number in range(1, count)
-        if number not in led and stats[number, 2:4].max() <= TALLEST_LETTER * pen
-    ):
-        mask = piece.view(np.uint8)
-        if (filled(mask) & ink).sum() <= 1.1 * mask.sum() and (
-            _characters() @ thumbnail_of(mask).ravel()
-        ).max() >= LIKE_CHARACTER:
-            drawn[piece] = 0
+    for number in np.setdiff1d(np.arange(1, count), led):
+        mask, (short, long) = (labels == number).view(np.uint8), np.sort(stats[number, 2:4])
+        heading = short <= NARROW * long and long <= TALLEST_LETTER * measure_pen(np.pad(mask, 1))
+        if (heading or long <= TALLEST_LETTER * pen) and (filled(mask) & ink).sum() <= KERNED * mask.sum():
+            drawn[mask > 0] = (_characters() @ thumbnail_of(mask).ravel()).max() < LIKE_CHARACTER
     return drawn
 
 
@@ -87,4 +91,17 @@ def is_scrap(ink: Array, pen: float) -> bool:
     depth = cv2.distanceTransform(np.pad(hull, 1), cv2.DIST_L2, cv2.DIST_MASK_3)[1:-1, 1:-1][ink > 0].max()
     if faces:
         return bool(hull.sum() >= RECTANGULAR * breadth * size and depth <= min(2 * pen + 2, breadth / 3))
-    return bool(cv2.connectedComponents(ink)[0] == 2 and depth <= min(max(BARE * size, 1.5 * pen + 1), breadth / 3))
+    edge, *others = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    thin = cv2.distanceTransform(np.pad(ink, 1), cv2.DIST_L2, cv2.DIST_MASK_3).max() <= pen + 1
+    taut = cv2.arcLength(cv2.approxPolyDP(edge, 1, True), True) <= TAUT * cv2.arcLength(cv2.convexHull(edge), True)
+    return bool(not others and ((thin and taut) or depth <= min(max(BARE * size, 1.5 * pen + 1), breadth / 3)))
+
+
+def is_pattern(body: Array, around: Array, pen: float) -> bool:
+    """Say whether a mask also lies on the ink round it when shifted either way, as a piece of a grid or a table does.
+
+    The mask was cut from the middle of `around`.
+    """
+    cover = cv2.matchTemplate(widened(around).clip(0, 1).astype(np.float32), body.astype(np.float32), cv2.TM_CCORR)
+    shifts = np.argwhere(cover >= COVERED * body.sum()) - np.subtract(cover.shape, 1) / 2
+    return len(shifts) > 2 and min(cv2.minAreaRect(shifts.astype(np.float32))[1]) > 2 * (pen + 2)

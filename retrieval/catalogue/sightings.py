@@ -13,6 +13,7 @@ from indexer.store.shard import Shard
 from indexer.strokes.sheet import ink_of
 from indexer.strokes.sheets import sheet_of
 from retrieval.catalogue.consensus import (
+    LARGEST_PENS,
     MOST_CUTS,
     MOST_LEADS,
     Consensus,
@@ -24,13 +25,13 @@ from retrieval.catalogue.consensus import (
 )
 from retrieval.catalogue.patches import INK, SIDE, filled, joined, widened
 from retrieval.catalogue.recurrence import PAGES_APART, recurring_parts
-from retrieval.catalogue.scraps import THUMBNAIL, is_lettering, is_ruled, is_scrap, thumbnail_of, without_characters
+from retrieval.catalogue.scraps import THUMBNAIL, is_lettering, is_pattern, is_ruled, is_scrap, thumbnail_of, without_characters
 from retrieval.query.supervision import check_wanted
 from retrieval.results.pages import Place
 from retrieval.results.rendering import encode_png, render
 
-#: The longer side of a symbol: at least so many pixels, and from the second to the third number of pens.
-SMALLEST_PIXELS, SMALLEST_PENS, LARGEST_PENS = 12.0, 7.0, 200.0
+#: The longer side of a symbol is at least so many pixels, and so many pens.
+SMALLEST_PIXELS, SMALLEST_PENS = 12.0, 7.0
 #: A picture's margin: pixels, and a share of the symbol's size.
 MARGIN = (3, 0.12)
 #: A group counts for this share if a slanted stroke leaves its symbol, which may be cut through.
@@ -71,6 +72,9 @@ def _sighting(shards: Sequence[Shard], found: Consensus, support: float) -> Sigh
     hull, close, with_leads = (cv2.warpAffine(mask, to_page, shape) for mask in (hull, widened(hull), with_leads))
     ink = joined(with_leads & ink_of(sheet, left, top, right, bottom), hull)
     if not (body := ink & close).any() or is_scrap(body, sheet.pen):
+        return None
+    reach = math.ceil(size)
+    if is_pattern(body, ink_of(sheet, left - reach, top - reach, right + reach, bottom + reach), sheet.pen):
         return None
     if is_lettering(ink, drawn := without_characters(ink, sheet.pen)):
         return None
