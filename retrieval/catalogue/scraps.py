@@ -19,8 +19,9 @@ LIKE_CHARACTER = 0.7
 NARROW = 0.9
 #: A character's hull holds at most this many times its own ink: only its neighbours reach into it.
 KERNED = 1.1
-#: A picture is no symbol if this share of its ink is characters outside the rest.
-LOOSE_CHARACTERS = 0.08
+#: A picture has a label if this share of its ink is characters outside the rest, and is a word unless a piece of the
+#: rest is this many times as large as they are.
+LOOSE_CHARACTERS, LABELLED_SIZE = 0.08, 2.5
 #: A piece of a table has this share of its ink in level and upright lines, and so many of them leave it.
 RULED, FEWEST_RULES = 0.75, 3
 #: The side of a thumbnail, and the deviations of the two Gaussians whose difference it is filtered with.
@@ -68,9 +69,16 @@ def without_characters(ink: Array, pen: float) -> Array:
     return drawn
 
 
-def is_lettering(ink: Array, drawn: Array) -> bool:
-    """Say whether a mask has characters that are not within what is `drawn`: it is a word, or a label is part of it."""
-    return not drawn.any() or ink[filled(drawn) == 0].sum() >= LOOSE_CHARACTERS * ink.sum()
+def without_label(ink: Array, drawn: Array) -> Array:
+    """Return a mask less the characters outside what is `drawn`. Nothing is left of a word."""
+    if not drawn.any():
+        return drawn
+    within = ink & filled(drawn)
+    if (label := ink - within).sum() < LOOSE_CHARACTERS * ink.sum():
+        return ink
+    tallest = cv2.connectedComponentsWithStats(label)[2][1:, 2:4].max()
+    longest = cv2.connectedComponentsWithStats(drawn)[2][1:, 2:4].max()
+    return np.asarray(within * (longest >= LABELLED_SIZE * tallest))
 
 
 def is_ruled(drawn: Array, pen: float) -> bool:

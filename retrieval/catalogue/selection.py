@@ -6,6 +6,7 @@ So they are taken in turn, and each must earn its places against those before it
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
@@ -13,6 +14,7 @@ from indexer.arrays import Array
 from retrieval.catalogue.recurrence import FEWEST_INSTANCES, PAGES_APART
 from retrieval.matching.pose import linear_parts, scales_of
 from retrieval.matching.rivals import Entrant, winners
+from retrieval.query.example import Example
 from retrieval.query.roles import BODY
 
 #: Two hits meet if this share of the smaller's box is in the other. It is a part of that under this share of its area.
@@ -21,12 +23,14 @@ MEETING, PART = 0.7, 0.6
 SAME_EDGE, TWIN = (0.8, 0.03), 0.06
 #: Two pictures that each find this share of the other's places cannot be told apart, whatever they look like.
 CONFUSED = 0.6
-#: A twin or a whole earns a place if its difference from the page is less than that of the loser by this.
-WH = 1
+#: A picture stands in for another of its symbol if it finds this share of that one's places, and this many times as many.
+COVERED, MORE = 0.7, 1.15
 #: An entry earns this share of its hits, and takes at most this many unearned places for each.
 EARNED, UNEARNED = 0.3, 0.4
 #: A picture is a fragment if this share of its hits are parts of other entries' hits.
 FRAGMENT = 0.6
+#: A figure has this share of its ink in one piece. What is repeated in it has less than the second of its area.
+CONNECTED, PIECE = 0.75, 0.85
 #: A whole is an assembly if it is this many times as long as its longest part, or if two stand this share of it apart.
 LOOSE, APART = 2.6, 0.04
 
@@ -39,10 +43,18 @@ def _bodies(entrant: Entrant) -> Array:
     return np.stack([points.min(axis=2), points.max(axis=2)], axis=1)
 
 
+def _is_connected(example: Example) -> bool:
+    """Say whether a picture's body is all but one piece of ink."""
+    cells = cv2.connectedComponentsWithStats((example.roles == BODY).view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
+    return bool(cells.max() >= CONNECTED * cells.sum())
+
+
 class _Contest:
     """The hits of all pictures, numbered through, and the pairs of them that meet."""
 
-    def __init__(self, entrants: Sequence[Entrant]) -> None:
+    def __init__(self, entrants: Sequence[Entrant], tangled: Sequence[bool]) -> None:
+        self.tangled = tangled
+        self.figures = [at for at, one in enumerate(entrants) if not tangled[at] and _is_connected(one.example)]
         self.entrants, self.counts = entrants, np.array([len(entrant.matches) for entrant in entrants])
         self.owners = np.repeat(np.arange(len(entrants)), self.counts)
         self.matches = np.concatenate([entrant.matches for entrant in entrants])
@@ -65,6 +77,10 @@ class _Contest:
         """Say of hits that meet whether the second is a part of the first."""
         return np.asarray(self.areas[parts] < PART * self.areas[wholes])
 
+    def gap(self, hits: Array) -> float:
+        """Return the widest gap between the boxes of some hits, which is negative if they all overlap."""
+        return float((self.boxes[hits, 0].max(axis=0) - self.boxes[hits, 1].min(axis=0)).max())
+
     def unlikeness(self, hits: Array, others: Array) -> float:
         """Return the share of one picture's edge that is not on another's, when their hits lay them on one place."""
         own, template = (self.entrants[self.owners[some[0]]].example.template for some in (hits, others))
@@ -75,16 +91,35 @@ class _Contest:
         distances = template.field_at(points[:, 0], points[:, 1])["distance"] * scales - swells
         return float(np.median((np.abs(distances) > SAME_EDGE[0] + SAME_EDGE[1] * template.size * scales).mean(axis=1)))
 
+    def are_alike(self, hits: Array, others: Array) -> bool:
+        """Say whether two pictures have the same edges, given their hits that meet."""
+        return max(self.unlikeness(hits, others), self.unlikeness(others, hits)) < TWIN
+
     def are_twins(self, hits: Array, others: Array) -> bool:
         """Say whether two pictures are of different symbols, given their hits that meet."""
         if all(len(set(some)) >= CONFUSED * self.counts[self.owners[some[0]]] for some in (hits, others)):
             return bool(np.mean(self.holds(hits, others)) > 0.5)
-        return max(self.unlikeness(hits, others), self.unlikeness(others, hits)) >= TWIN
+        return not self.are_alike(hits, others)
 
     def is_fragment(self, picture: int, others: Sequence[int]) -> bool:
         """Say whether a picture is seldom found but within the others."""
-        hits, met = self.meetings(picture, others)
+        hits, met = self.meetings(picture, [other for other in others if self.tangled[other] <= self.tangled[picture]])
         return bool(len(set(hits[self.holds(met, hits)])) > FRAGMENT * self.counts[picture])
+
+    def is_repeated_piece(self, picture: int) -> bool:
+        """Say whether a picture is mostly found several times in one connected figure, as a table's chairs are."""
+        hits, met = self.meetings(picture, self.figures)
+        hits, met = (some[self.areas[hits] < PIECE * self.areas[met]] for some in (hits, met))
+        return bool(len(set(hits[np.bincount(met)[met] > 1])) > FRAGMENT * self.counts[picture])
+
+    def best_picture(self, picture: int, others: Sequence[int]) -> int:
+        """Return the picture of the same symbol that finds most, which may be this one."""
+        for other in sorted(others, key=lambda other: -self.counts[other]):
+            if self.counts[other] >= MORE * self.counts[picture] and self.tangled[other] <= self.tangled[picture]:
+                hits, met = self.meetings(picture, [other])
+                if len(set(hits)) >= COVERED * self.counts[picture] and self.are_alike(hits, met):
+                    return other
+        return picture
 
     def is_assembly(self, picture: int, others: Sequence[int]) -> bool:
         """Say whether a picture's hits mostly hold several commoner symbols, or one with much else."""
@@ -93,9 +128,8 @@ class _Contest:
         held, loose = self.holds(wholes, parts) & (self.sizes[parts] >= 0.15 * self.sizes[wholes]), 0
         for whole in np.unique(wholes[held]):
             own, size = parts[held & (wholes == whole)], self.sizes[whole]
-            gap = (self.boxes[own, 0].max(axis=0) - self.boxes[own, 1].min(axis=0)).max()
             independent = (self.counts[self.owners[own]] > 2 * len(own) * self.counts[picture]).all()
-            loose += gap > APART * size * (-2 if independent else 1) or size > LOOSE * self.sizes[own].max()
+            loose += self.gap(own) > APART * size * (-2 if independent else 1) or size > LOOSE * self.sizes[own].max()
         return bool(loose > self.counts[picture] / 2)
 
     def earns_places(self, picture: int, others: Sequence[int]) -> bool:
@@ -105,28 +139,31 @@ class _Contest:
         for rival in rivals:
             here, there = (some[self.owners[met] == rival] for some in (hits, met))
             closer = self.matches["difference"][here] < self.matches["difference"][there]
-            fair[here[~((self.holds(here, there) & (WH > 0)) | (closer & self.are_twins(here, there)))]] = False
+            better = self.holds(here, there) | (closer & self.are_twins(here, there))
+            fair[here[~better | (self.tangled[picture] > self.tangled[rival])]] = False
         won, fair = winners([self.entrants[one] for one in (picture, *rivals)])[0], fair[self.owners == picture]
         earned = (won & fair).sum()
         return bool(earned >= max(FEWEST_INSTANCES, EARNED * len(won)) and (won & ~fair).sum() <= UNEARNED * earned)
 
 
-def select(entrants: Sequence[Entrant], seniors: int) -> list[int]:
+def select(entrants: Sequence[Entrant], tangled: Sequence[bool], seniors: int) -> list[int]:
     """Return the numbers of the pictures, likeliest first, that are entries. The first `seniors` are so already."""
     if not any(len(entrant.matches) for entrant in entrants[seniors:]):
         return [*range(seniors)]
-    contest, waiting = _Contest(entrants), [*range(seniors, len(entrants))]
+    contest = _Contest(entrants, tangled)
+    waiting = [picture for picture in range(seniors, len(entrants)) if not contest.is_repeated_piece(picture)]
     while True:
         taken = [*range(seniors)]
-        for picture in waiting:
+        for picture in dict.fromkeys(one for own in waiting for one in (contest.best_picture(own, waiting), own)):
             taken += [picture] * (contest.earns_places(picture, taken) and not contest.is_assembly(picture, taken))
         fallen = [picture for picture in taken[seniors:] if contest.is_assembly(picture, taken)]
         if not fallen and taken:
-            kept = [won.sum() for won in winners([entrants[picture] for picture in taken])]
+            wins = dict(zip(taken, winners([entrants[picture] for picture in taken]), strict=True))
             fallen = [
                 picture
-                for picture, places in zip(taken, kept, strict=True)
-                if picture >= seniors and (places < FEWEST_INSTANCES or contest.is_fragment(picture, taken))
+                for picture in taken[seniors:]
+                if wins[picture].sum() < FEWEST_INSTANCES
+                or contest.is_fragment(picture, taken)
             ]
         if not fallen:
             return taken
@@ -137,7 +174,7 @@ def twins_of(entrants: Sequence[Entrant]) -> list[list[int]]:
     """Return for each picture the numbers of those that take a place from it. Each must have hits."""
     if not entrants:
         return []
-    contest, every = _Contest(entrants), range(len(entrants))
+    contest, every = _Contest(entrants, [False] * len(entrants)), range(len(entrants))
     rivals = [np.unique(contest.owners[contest.meetings(picture, every)[1]]).tolist() for picture in every]
     return [
         [rival for rival in some if not winners([entrant, entrants[rival]])[0].all()]

@@ -25,7 +25,7 @@ from retrieval.catalogue.consensus import (
 )
 from retrieval.catalogue.patches import INK, SIDE, filled, joined, widened
 from retrieval.catalogue.recurrence import PAGES_APART, recurring_parts
-from retrieval.catalogue.scraps import THUMBNAIL, is_lettering, is_pattern, is_ruled, is_scrap, thumbnail_of, without_characters
+from retrieval.catalogue.scraps import THUMBNAIL, is_pattern, is_ruled, is_scrap, thumbnail_of, without_characters, without_label
 from retrieval.query.supervision import check_wanted
 from retrieval.results.pages import Place
 from retrieval.results.rendering import encode_png, render
@@ -71,14 +71,14 @@ def _sighting(shards: Sequence[Shard], found: Consensus, support: float) -> Sigh
     with_leads = widened(hull) if tangled else widened(hull | joined(common, found.body), 2)
     hull, close, with_leads = (cv2.warpAffine(mask, to_page, shape) for mask in (hull, widened(hull), with_leads))
     ink = joined(with_leads & ink_of(sheet, left, top, right, bottom), hull)
+    drawn = without_characters(ink, sheet.pen)
+    label = ink - (ink := without_label(ink, drawn))
     if not (body := ink & close).any() or is_scrap(body, sheet.pen):
         return None
     reach = math.ceil(size)
     if is_pattern(body, ink_of(sheet, left - reach, top - reach, right + reach, bottom + reach), sheet.pen):
         return None
-    if is_lettering(ink, drawn := without_characters(ink, sheet.pen)):
-        return None
-    picture = np.where(widened(ink | hull), render(sheet, left, top, *shape), 255).astype(np.uint8)
+    picture = np.where(widened(ink | (hull & filled(ink) if label.any() else hull)), render(sheet, left, top, *shape), 255).astype(np.uint8)
     return Sighting(
         encode_png(picture),
         thumbnail_of(found.body).astype(np.float16).tobytes(),

@@ -112,7 +112,9 @@ class _Update:
             order = sorted((number for number in own if kinds[number] == kind), key=lambda number: -merits[number])
             seniors = self.entrants(self.pictures(kind), hits)
             entrants = seniors | self.entrants({number: sightings[number].picture for number in order}, hits)
-            for number in np.array([*entrants])[select([*entrants.values()], len(seniors))[len(seniors) :]].tolist():
+            tangled = [(self.entries.get(number) or sightings[number]).tangled for number in entrants]
+            taken = select([*entrants.values()], tangled, len(seniors))[len(seniors) :]
+            for number in np.array([*entrants])[taken].tolist():
                 admitted[number] = Entry(kind, 0, sightings[number].picture, sightings[number].tangled)
         return admitted
 
