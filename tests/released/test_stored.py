@@ -26,6 +26,7 @@ def test_an_index_of_format_1_searches_without_its_archive_and_is_then_brought_u
         assert len(client.search("legend/valve.png")) == 10
         with pytest.raises(symspot.UsageError, match="format 1"):
             client.search("legend/valve.png", colour="same")
+    assert [entry.size for entry in symspot.shapes("index").clusters] == [10, 6]
     assert not symspot.verify("index").damage
     assert symspot.build("elsewhere", "index", workers=1).read == 2
     with symspot.connect("index") as client:

@@ -1,6 +1,7 @@
 import json
 import re
 import shutil
+import threading
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -9,12 +10,16 @@ from types import SimpleNamespace
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
+from playwright.sync_api import expect
 
 import symspot
 from benchmarks.catalogue import judge
-from retrieval.catalogue.recurrence import is_scrap
+from indexer.store import catalogue_files
+from retrieval.catalogue import jobs, tasks, updating
+from retrieval.catalogue.scraps import is_pattern, is_scrap
 from retrieval.catalogue.shapes.polygons import as_pairs
+from retrieval.query.supervision import check_wanted
 from symspot.demo.archive import SYMBOLS
 from symspot.demo.pages import Style, draw_page
 from tests.serving import browser_page, node_of
@@ -104,6 +109,7 @@ def test_an_index_gives_its_symbols_whole_and_once(archive):
     ("strokes", "scrap"),
     [
         ([[10 + 50j, 90 + 50j]], True),
+        ([[10 + 90j, 80 + 20j, 92 + 20j]], True),
         ([[10 + 10j, 10 + 90j, 90 + 90j]], True),
         ([50 + 90j + 60 * np.exp(-1j * np.linspace(0.9, 2.2, 20))], True),
         ([[at + 10j, at + 90j, 90 + 90j, 90 + at * 1j, 10 + at * 1j] for at in range(10, 91, 8)], True),
@@ -114,7 +120,41 @@ def test_an_index_gives_its_symbols_whole_and_once(archive):
 )
 def test_bare_strokes_and_cross_hatching_are_no_symbols(strokes, scrap):
     lines = [as_pairs(np.array(stroke)).astype(np.int32) for stroke in strokes]
-    assert is_scrap(cv2.polylines(np.full((100, 100), 255, np.uint8), lines, False, 0, 2), 2.5) == scrap
+    assert is_scrap(cv2.polylines(np.zeros((100, 100), np.uint8), lines, False, 1, 2), 2.5) == scrap
+
+
+def test_a_cell_of_a_grid_is_a_pattern_and_a_box_in_a_row_is_not():
+    grid = np.zeros((121, 121), np.uint8)
+    grid[::40] = grid[:, ::40] = 1
+    row = np.pad(grid[40:81], ((40, 40), (0, 0)))
+    assert [is_pattern(grid[40:81, 40:81], around, 1) for around in (grid, row)] == [True, False]
+
+
+def test_the_catalogue_is_kept_and_an_update_works_on_what_changed(archive, tmp_path, monkeypatch):
+    drawings = shutil.copytree(archive.index.parent / "drawings", tmp_path / "drawings")
+    index, searched = shutil.copytree(archive.index, tmp_path / "index"), set()
+
+    def search_pages(shards, spread, pictures, pages):
+        searched.update(pages)
+        return tasks.search_pages(shards, spread, pictures, pages)
+
+    def write(location, content, write=catalogue_files.write):
+        if location.startswith(str(index)):
+            raise PermissionError
+        write(location, content)
+
+    monkeypatch.setattr(updating, "search_pages", search_pages)
+    assert symspot.shapes(index, tries=1).to_dict() == archive.found.to_dict() and not searched
+    (drawings / "0.png").unlink()
+    ImageOps.flip(Image.open(drawings / "1.png")).save(drawings / "1.png")
+    symspot.build(drawings, index, workers=1)
+    monkeypatch.setattr(catalogue_files, "write", write)  # the index is read-only now
+    after = symspot.shapes(index, tries=3)
+    assert searched == {("1.png", 1)} and after.pages == 3
+    assert {e.name: e.picture for e in after.clusters} == {e.name: e.picture for e in archive.found.clusters}
+    assert {sheet.drawing for sheet in after.clusters[0].sheets} == {"1.png", "2.png", "3.png"}
+    searched.clear()
+    assert symspot.shapes(index, tries=3).to_dict() == after.to_dict() and not searched
 
 
 def test_a_blank_index_has_an_empty_catalogue(tmp_path):
@@ -132,9 +172,11 @@ def test_the_saved_page_moves_the_cut_and_saves_a_shape(clip_art, tmp_path):
     with browser_page((tmp_path / "all.html").as_uri()) as page:
         assert page.locator(".families .large b").all_inner_texts() == ["6", "3"]
         page.locator(".families .small .card").click()
-        assert page.locator(".detail b").inner_text() == MARKUP
+        assert page.locator(".detail b").inner_text() == f"{MARKUP} in odd.svg"
+        assert page.locator(".families [aria-current]").all_inner_texts() == [f"{MARKUP} in odd.svg"]
         with page.expect_download() as saving:
             page.get_by_text("Save as SVG").click()
+        assert saving.value.suggested_filename.startswith("odd-")
         saving.value.save_as(tmp_path / "saved.svg")
         page.get_by_text("Shapes like this").click()
         assert page.locator(".detail .card").first.inner_text() == "0.000"
@@ -144,28 +186,61 @@ def test_the_saved_page_moves_the_cut_and_saves_a_shape(clip_art, tmp_path):
     assert shape.element == MARKUP and apart < 0.01
 
 
-def test_a_node_gives_the_same_catalogue_a_legend_and_a_search(archive, clip_art):
+def kept(page):
+    return page.expect_response(lambda response: "/work/" in response.url and response.request.method == "POST")
+
+
+def test_a_node_builds_the_catalogue_and_keeps_the_work_on_it(archive, clip_art, tmp_path, monkeypatch):
     first, second = archive.found.clusters[:2]
-    with node_of(archive.index) as url:
-        assert symspot.shapes(url).to_dict() == archive.found.to_dict()
-        with browser_page(f"{url}#shapes") as page:
-            page.get_by_label("For the legend").nth(1).check()
-            with page.expect_download() as saving:
-                page.get_by_text("Export legend of 1").click()
-            with zipfile.ZipFile(saving.value.path()) as legend:
-                assert {name: legend.read(name) for name in legend.namelist()} == {
-                    "legend/symbol-002.png": second.picture
-                }
-            page.locator(".families").get_by_text("Search").first.click()
-            page.locator("#takeoff .crop").nth(first.size - 1).wait_for()
-            page.go_back()
-            page.get_by_text("Count them").click()
-            page.locator("#takeoff .crop").nth(second.size - 1).wait_for()
-            page.get_by_text("Catalogue").click()
-            with page.expect_file_chooser() as choosing:
-                page.get_by_text("A folder of vector files").click()
+    index = shutil.copytree(archive.index, tmp_path / "index", ignore=shutil.ignore_patterns("catalogue"))
+    finish = threading.Event()
+
+    def updated(snapshot, before, tries, report):
+        """Stand in for the work, which the fixture has done."""
+        report(0.5)
+        while not finish.wait(0.02):
+            check_wanted()
+        shutil.copytree(archive.index / "catalogue", index / "catalogue")
+        return jobs.read_kept(snapshot)
+
+    monkeypatch.setattr(jobs, "updated", updated)
+    with node_of(index) as url, browser_page(f"{url}#shapes") as page:
+        expect(page.get_by_label("Cataloguing")).to_have_attribute("value", "0.5")
+        page.get_by_text("Cancel", exact=True).click()
+        page.get_by_text("Start again").click()
+        page.get_by_label("Cataloguing").wait_for()
+        with page.expect_file_chooser() as choosing:
+            page.get_by_text("A folder of vector files").click()
+        with kept(page):
             choosing.value.set_files(clip_art)
-            page.get_by_text("10 closed shapes").wait_for()
+        with kept(page):
+            page.get_by_label("Cut").press("End")
+        finish.set()
+        assert symspot.shapes(url).to_dict() == archive.found.to_dict()
+        expect(page.get_by_text("10 closed shapes")).to_be_visible()
+        page.reload()
+        expect(page.locator(".families .large b")).to_have_text(["10"], timeout=60_000)
+
+        page.get_by_text("The index's symbols").click()
+        page.get_by_label("For the legend").nth(1).check()
+        with page.expect_response(lambda response: '"selected"' in (response.request.post_data or "")):
+            page.locator(".face").nth(1).click()
+        page.reload()
+        expect(page.locator(".families [aria-current]")).to_contain_text(second.name)
+        expect(page.locator(".shown-item")).to_contain_text(second.name)
+        expect(page.locator(".detail .sheet.closer")).to_be_visible()
+        with page.expect_download() as saving:
+            page.get_by_text("Export legend of 1").click()
+        with zipfile.ZipFile(saving.value.path()) as legend:
+            assert {name: legend.read(name) for name in legend.namelist()} == {"legend/symbol-002.png": second.picture}
+
+        page.locator(".families").get_by_text("Search").first.click()
+        expect(page.locator("#takeoff .total")).to_contain_text(f"{first.size} hits", timeout=60_000)
+        searched = page.url
+        page.go_back()
+        page.get_by_text("Count them").click()
+        page.wait_for_url(lambda link: "#takeoff/" in link and link != searched)
+        expect(page.locator("#takeoff .total")).to_contain_text(f"{second.size} hits", timeout=60_000)
 
 
 def test_the_manual_s_example_runs(clip_art, archive, tmp_path, monkeypatch):
@@ -175,5 +250,6 @@ def test_the_manual_s_example_runs(clip_art, archive, tmp_path, monkeypatch):
     manual, names = (Path(__file__).parents[3] / "docs" / "shapes.md").read_text(encoding="utf-8"), {}
     exec(*re.findall(r"```python\n(.*?)```", manual, re.DOTALL), names)
     assert len(names["hits"]) == names["symbol"].size
-    counted = run("count", "archive.idx", "legend", "--format", "json")
-    assert sum(row["count"] for row in json.loads(counted.stdout)) == sum(e.size for e in archive.found.clusters[:2])
+    sizes = {entry.name: entry.size for entry in archive.found.clusters[:2]}
+    with symspot.connect("archive.idx") as client:
+        assert client.count("some.takeoff").totals() == client.count("legend").totals() == sizes

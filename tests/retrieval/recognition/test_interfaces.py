@@ -75,10 +75,19 @@ def test_the_page_names_a_picture_and_searches_for_a_relative(node, models, tmp_
     (folder / "notes.txt").write_text("not a model")
     with browser_page(node) as page:
         page.get_by_role("link", name="Name").click()
+        dropped = page.evaluate_handle(
+            "(bytes) => { const data = new DataTransfer(); data.items.add(new File([Uint8Array.from(bytes)], 'a.png'));"
+            "return data; }",
+            [*image.read_bytes()],
+        )
+        page.get_by_text("No library yet").dispatch_event("drop", {"dataTransfer": dropped})
+        page.get_by_text("Library: 1 model").wait_for()
         for button, chosen in (("Choose a folder of models…", folder), ("Choose images…", image)):
             with page.expect_file_chooser() as chooser:
                 page.get_by_role("button", name=button).click()
-            chooser.value.set_files(chosen)
+            with page.expect_response("**/work/*"):
+                chooser.value.set_files(chosen)
+        page.reload()
         expect(page.locator("#naming article h2")).to_have_text("<b>stem", timeout=120_000)
         expect(page.locator("#naming .warnings")).to_be_empty()
         page.locator("#naming button.card", has_text="valve-plain").click()

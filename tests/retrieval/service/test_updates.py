@@ -122,6 +122,7 @@ def test_a_cluster_gives_the_whole_answer_or_an_error(demo, growing, monkeypatch
             assert (list(hits), hits._repr_png_()) == (list(expected), expected._repr_png_())
             assert list(client.search(demo.valve, top=3)) == list(local.search(demo.valve, top=3))
             assert len(client.search(demo.valve, under="print.pdf")) == 2
+            assert symspot.shapes(url, tries=1).pages == len(expected.pages.places)
             with pytest.raises(symspot.ExampleError, match="empty"):
                 client.search(b"")
             with ThreadPoolExecutor(4) as threads:
