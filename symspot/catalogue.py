@@ -39,7 +39,7 @@ def shapes(
         location: A folder or one vector file; or an index's folder or URL, or a node's URL.
         cut: For a folder, the dissimilarity up to which shapes are one family; by default 0.1.
         linkage: How the tree joins clusters: "average", "single", "complete", or another of SciPy's.
-        tries: For an index, the most figures that are searched for; by default 150.
+        tries: For an index, the most figures that are searched for; by default 250.
         cluster: For an index, the address of a Dask scheduler, or a cluster file, to do the work on.
         progress: Is called with the number of a folder's files that are read, or of steps on an index, and of all.
     """

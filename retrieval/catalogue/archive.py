@@ -107,7 +107,7 @@ def _shown(kept: Kept, entry: Entry, hits: Array) -> CatalogueEntry:
 def _recurring(snapshot: Snapshot, kept: Kept, linkage: str) -> Recurring:
     notes, won = kept.notes, kept.hits[kept.hits["won"]]
     found = [(entry, hits) for number, entry in enumerate(notes.entries) if len(hits := won[won["entry"] == number])]
-    found.sort(key=lambda one: (one[0].tangled, -len(one[1]), one[0].number))
+    found.sort(key=lambda one: (one[0].rank(one[1]), one[0].number))
     symbols, lettering, hatching = (
         [_shown(kept, entry, hits) for entry, hits in found if entry.kind == kind]
         for kind in ("symbol", "lettering", "hatching")
@@ -184,7 +184,7 @@ class SymbolCatalogue:
     """The symbols that recur in an index.
 
     Attributes:
-        clusters: An entry for each symbol, the commonest first, but those that are tangled in lines last.
+        clusters: An entry for each symbol, the commonest first, but those that may be scraps last.
         lettering: Entries that were set apart as lettering.
         hatching: Entries that were set apart as the marks of hatching.
         textures: The tiled regions.

@@ -54,10 +54,12 @@ SAME_BOX = 1.18
 BAND = 0.3
 #: What leaves a symbol this share of its size wide is no lead, but the solid area that it was cut from.
 SOLID = 0.45
+#: A stroke leaves at a corner if it is this share of the way from the middle to the ends of both sides.
+CORNER = 0.65
 #: A symbol stands clear if at most so many straight strokes leave it, and so many others.
 MOST_LEADS, MOST_CUTS = 4.5, 0.6
 #: With up to this many others it may still be whole, and touched by a slanted leader.
-ONE_LEADER = 1.25
+ONE_LEADER = 1.5
 
 
 class Consensus(NamedTuple):
@@ -97,6 +99,15 @@ def is_wired(ink: Array, body: Array) -> bool:
         if any(len(side) == reach and side.all() for side in (inked[:left][-reach:], inked[left + width :][:reach])):
             return True
     return False
+
+
+def is_cut_at_corner(ink: Array, body: Array) -> bool:
+    """Say whether a stroke leaves a body at a corner of its box, as where a piece was cut out of something larger."""
+    left, top, width, height = cv2.boundingRect(body)
+    near = widened(filled(body), 2)
+    exits = cv2.connectedComponentsWithStats(joined(ink, body) & (widened(near) - near))[3][1:]
+    offsets = np.abs(2 * (exits + 0.5 - (left, top)) / (width, height) - 1)
+    return bool((offsets.min(axis=1) > CORNER).any())
 
 
 def _gathered(patches: Array, radius: float, pen: float, closed: bool) -> Array:
@@ -233,5 +244,6 @@ def find_consensuses(shards: Sequence[Shard], group: Array) -> Iterator[Consensu
             found = whole
         if found and found.cuts <= ONE_LEADER:
             yield found
-            if found.cuts <= MOST_CUTS and (found.leads == 0 or reach > REACHES[0]):
+            clear = found.cuts <= MOST_CUTS and not is_cut_at_corner(voted(found.patches, INK), found.body)
+            if clear and (found.leads == 0 or reach > REACHES[0]):
                 return

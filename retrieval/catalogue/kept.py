@@ -21,6 +21,9 @@ BOX = ("left", "top", "right", "bottom")
 #: An accepted MATCH of an entry's picture. `entry` and `page` number the catalogue's; `labelled` is the share of it
 #: that the index takes for lettering; it is `won` unless a twin has the place.
 HIT = np.dtype([*MATCH.descr, *((name, "f8") for name in (*BOX, "merit", "labelled")), ("entry", "i8"), ("won", "?")])
+#: A scrap fits many things fairly, and a symbol its copies well: their mean score is at least the first. At most the
+#: second is the share of them that is on lettering.
+SURE_SCORE, PARTLY_LABELLED = 0.89, 0.35
 
 Kind = Literal["symbol", "lettering", "hatching"]
 
@@ -32,13 +35,19 @@ class Entry:
     kind: Kind
     number: int
     picture: bytes
-    tangled: bool
+    tangled: bool  #: as its sighting was, and likewise `cut`
+    cut: bool
     twins: list[str] = field(default_factory=list)  #: the names of the entries that take places from it
 
     @property
     def name(self) -> str:
         """Such as symbol-012."""
         return f"{self.kind}-{self.number:03}"
+
+    def rank(self, hits: Array) -> tuple[bool, int]:
+        """Return what sorts entries, given the HITs that it has won: the commonest first, but likely scraps last."""
+        loose = hits["score"].mean() < SURE_SCORE or hits["labelled"].mean() > PARTLY_LABELLED
+        return bool(self.tangled or self.cut or loose), -len(hits)
 
 
 @dataclass(frozen=True)

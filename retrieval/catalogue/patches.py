@@ -18,6 +18,8 @@ SIDE = 96
 LINE_LENGTH = 40
 #: Frames that differ by less than this many radians from a quarter turn, or this share in size, do so by noise.
 TURN_NOISE, SIZE_NOISE = 0.15, 0.08
+#: The slant of a symbol is measured on patches this many times as wide, where its wires weigh more than a zigzag.
+WIDER_VIEW = 2.5
 
 #: The flags of a cell. A STROKE is ink on no line; LABELLED is what the index takes for lettering.
 INK, STROKE, LABELLED = 1, 2, 4
@@ -74,16 +76,31 @@ def _patch(sheets: Sheets, page: int, centre: complex, cell: complex) -> Array:
     return patch
 
 
+def _patches_of(shards: Sequence[Shard], members: Array) -> Array:
+    return np.array([_patch(shards[at].sheets, page, xy, cell) for xy, cell, at, page, _ in members.tolist()])
+
+
+def _slant(picture: Array) -> float:
+    """Return the angle of a picture's strongest edges to the nearest axis: a circular mean, modulo a quarter turn."""
+    down, across = np.gradient(cv2.GaussianBlur(picture, (0, 0), 1.0))
+    return float(np.angle(((across + 1j * down) ** 4).sum())) / 4
+
+
 def cut_patches(shards: Sequence[Shard], parts: Array, step: float) -> tuple[Array, Array]:
     """Return the patches of some PARTs, and the parts with one cell of a row for their vectors.
 
-    The first patch is upright, with cells of `step` pixels.
+    Cells have `step` pixels. The first patch is upright, unless the parts stand at all angles: then its strokes are.
     """
     turns, members = np.log(parts["vector"] / parts["vector"][0]), parts.copy()
     quarters = np.round(turns.imag / (np.pi / 2)) * np.pi / 2
-    angles = np.where(np.abs(turns.imag - quarters) < TURN_NOISE, quarters, turns.imag)
-    members["vector"] = step * np.exp(turns.real * (np.abs(turns.real) > SIZE_NOISE) + 1j * angles)
-    return np.array([_patch(shards[at].sheets, page, xy, cell) for xy, cell, at, page, _ in members.tolist()]), members
+    square = np.abs(turns.imag - quarters) < TURN_NOISE
+    sizes = turns.real * (np.abs(turns.real) > SIZE_NOISE)
+    members["vector"] = step * np.exp(sizes + 1j * np.where(square, quarters, turns.imag))
+    if square.mean() <= 0.5:
+        wider = members.copy()
+        wider["vector"] *= WIDER_VIEW
+        members["vector"] *= np.exp(1j * _slant(flagged(_patches_of(shards, wider), INK).mean(axis=0)))
+    return _patches_of(shards, members), members
 
 
 def flagged(patches: Array, flag: int) -> Array:

@@ -19,11 +19,14 @@ LIKE_CHARACTER = 0.7
 NARROW = 0.9
 #: A character's hull holds at most this many times its own ink: only its neighbours reach into it.
 KERNED = 1.1
-#: A picture has a label if this share of its ink is characters outside the rest, and is a word unless a piece of the
-#: rest is this many times as large as they are.
-LOOSE_CHARACTERS, LABELLED_SIZE = 0.08, 2.5
+#: A picture is a word if this share of its ink is characters that no other piece holds.
+LOOSE_CHARACTERS = 0.08
+#: The pieces beside the largest, of up to this share of its size, are a label if one correlates this well with a character.
+LABEL_SIZE, LIKE_LABEL = 0.5, 0.55
+#: A dot or a bar fills more than this share of its hull.
+SOLID_MARK = 0.8
 #: A piece of a table has this share of its ink in level and upright lines, and so many of them leave it.
-RULED, FEWEST_RULES = 0.75, 3
+RULED, FEWEST_RULES = 0.85, 3
 #: The side of a thumbnail, and the deviations of the two Gaussians whose difference it is filtered with.
 THUMBNAIL, FINE_BLUR, COARSE_BLUR = 20, 1.0, 3.0
 #: A picture with this many holes under this many pens across is a bit of cross-hatching.
@@ -57,37 +60,50 @@ def _characters() -> Array:
     return np.array(thumbnails)
 
 
-def without_characters(ink: Array, pen: float) -> Array:
-    """Return a mask less its characters. A piece that holds another, or has a lead, is none."""
+def _is_character(piece: Array, ink: Array, pen: float, least: float) -> bool:
+    """Say whether a piece of some ink correlates with a character. One that holds another does not."""
+    short, long = sorted(cv2.boundingRect(piece)[2:])
+    heading = short <= NARROW * long and long <= TALLEST_LETTER * measure_pen(np.pad(piece, 1))
+    if not (heading or long <= TALLEST_LETTER * pen) or (filled(piece) & ink).sum() > KERNED * piece.sum():
+        return False
+    return bool((_characters() @ thumbnail_of(piece).ravel()).max() >= least)
+
+
+def without_lettering(ink: Array, pen: float) -> Array:
+    """Return a mask less a label beside it. Nothing is left of a word. A piece with a lead is no character."""
     count, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
-    drawn, led = ink.copy(), np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    for number in np.setdiff1d(np.arange(1, count), led):
-        mask, (short, long) = (labels == number).view(np.uint8), np.sort(stats[number, 2:4])
-        heading = short <= NARROW * long and long <= TALLEST_LETTER * measure_pen(np.pad(mask, 1))
-        if (heading or long <= TALLEST_LETTER * pen) and (filled(mask) & ink).sum() <= KERNED * mask.sum():
-            drawn[mask > 0] = (_characters() @ thumbnail_of(mask).ravel()).max() < LIKE_CHARACTER
-    return drawn
-
-
-def without_label(ink: Array, drawn: Array) -> Array:
-    """Return a mask less the characters outside what is `drawn`. Nothing is left of a word."""
-    if not drawn.any():
-        return drawn
-    within = ink & filled(drawn)
-    if (label := ink - within).sum() < LOOSE_CHARACTERS * ink.sum():
+    pieces = {number: (labels == number).view(np.uint8) for number in range(1, count)}
+    if not pieces:
         return ink
-    tallest = cv2.connectedComponentsWithStats(label)[2][1:, 2:4].max()
-    longest = cv2.connectedComponentsWithStats(drawn)[2][1:, 2:4].max()
-    return np.asarray(within * (longest >= LABELLED_SIZE * tallest))
+    sizes, led = stats[:, 2:4].max(axis=1), np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+    hull = filled(pieces[main := max(pieces, key=sizes.__getitem__)])
+    beside = [number for number, piece in pieces.items() if number not in led and not (piece & hull).any()]
+    small = [number for number in beside if sizes[number] <= LABEL_SIZE * sizes[main]]
+    if any(
+        pieces[number].sum() <= SOLID_MARK * filled(pieces[number]).sum()
+        and _is_character(pieces[number], ink, pen, LIKE_LABEL)
+        for number in small
+    ):
+        return np.asarray(ink * ~np.isin(labels, small))
+    letters = [
+        number for number in (main, *beside) if number not in led and _is_character(pieces[number], ink, pen, LIKE_CHARACTER)
+    ]
+    return np.asarray(ink * (stats[letters, cv2.CC_STAT_AREA].sum() < LOOSE_CHARACTERS * ink.sum()))
 
 
-def is_ruled(drawn: Array, pen: float) -> bool:
-    """Say whether a mask is a piece of a table or a grid: level and upright lines that run on, out of the picture."""
-    run = round(3 * pen + 3) | 1
-    level, upright = (cv2.morphologyEx(drawn, cv2.MORPH_OPEN, np.ones(line, np.uint8)) for line in ((1, run), (run, 1)))
-    rim = drawn.copy()
+def is_ruled(ink: Array, pen: float, tangled: bool) -> bool:
+    """Say whether a mask is a piece of a table or a grid: level and upright lines that run on.
+
+    Those of a `tangled` one are known to.
+    """
+    run, labels = round(3 * pen + 3) | 1, cv2.connectedComponents(ink)[1]
+    ink = (labels == np.bincount(labels[ink > 0]).argmax()).view(np.uint8)  # less the cells' lettering
+    edge = ink > cv2.erode(ink, np.ones((3, 3), np.uint8))  # so that a hairline counts beside thick ones
+    level, upright = (cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(line, np.uint8)) for line in ((1, run), (run, 1)))
+    rim = ink.copy()
     rim[2:-2, 2:-2] = 0
-    return bool((level | upright).sum() >= RULED * drawn.sum() and cv2.connectedComponents(rim)[0] > FEWEST_RULES)
+    runs_on = tangled or cv2.connectedComponents(rim)[0] > FEWEST_RULES
+    return bool(runs_on and (level | upright)[edge].mean() >= RULED)
 
 
 def is_scrap(ink: Array, pen: float) -> bool:

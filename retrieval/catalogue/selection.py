@@ -11,10 +11,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from indexer.arrays import Array
+from retrieval.catalogue.kept import Entry
 from retrieval.catalogue.recurrence import FEWEST_INSTANCES, PAGES_APART
+from retrieval.catalogue.shapes.textures import find_faces
 from retrieval.matching.pose import linear_parts, scales_of
 from retrieval.matching.rivals import Entrant, winners
-from retrieval.query.example import Example
 from retrieval.query.roles import BODY
 
 #: Two hits meet if this share of the smaller's box is in the other. It is a part of that under this share of its area.
@@ -31,6 +32,8 @@ EARNED, UNEARNED = 0.3, 0.4
 FRAGMENT = 0.6
 #: A figure has this share of its ink in one piece. What is repeated in it has less than the second of its area.
 CONNECTED, PIECE = 0.75, 0.85
+#: An open figure that is this many times as long as another within it is that one with a wire.
+LONGER = 1.4
 #: A whole is an assembly if it is this many times as long as its longest part, or if two stand this share of it apart.
 LOOSE, APART = 2.6, 0.04
 
@@ -43,18 +46,16 @@ def _bodies(entrant: Entrant) -> Array:
     return np.stack([points.min(axis=2), points.max(axis=2)], axis=1)
 
 
-def _is_connected(example: Example) -> bool:
-    """Say whether a picture's body is all but one piece of ink."""
-    cells = cv2.connectedComponentsWithStats((example.roles == BODY).view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
+def _is_connected(body: Array) -> bool:
+    """Say whether a mask is all but one piece."""
+    cells = cv2.connectedComponentsWithStats(body)[2][1:, cv2.CC_STAT_AREA]
     return bool(cells.max() >= CONNECTED * cells.sum())
 
 
 class _Contest:
     """The hits of all pictures, numbered through, and the pairs of them that meet."""
 
-    def __init__(self, entrants: Sequence[Entrant], tangled: Sequence[bool]) -> None:
-        self.tangled = tangled
-        self.figures = [at for at, one in enumerate(entrants) if not tangled[at] and _is_connected(one.example)]
+    def __init__(self, entrants: Sequence[Entrant]) -> None:
         self.entrants, self.counts = entrants, np.array([len(entrant.matches) for entrant in entrants])
         self.owners = np.repeat(np.arange(len(entrants)), self.counts)
         self.matches = np.concatenate([entrant.matches for entrant in entrants])
@@ -101,6 +102,32 @@ class _Contest:
             return bool(np.mean(self.holds(hits, others)) > 0.5)
         return not self.are_alike(hits, others)
 
+
+class _Selection(_Contest):
+    """The tests that a picture must pass."""
+
+    def __init__(self, entrants: Sequence[Entrant], entries: Sequence[Entry]) -> None:
+        super().__init__(entrants)
+        bodies = [(entrant.example.roles == BODY).view(np.uint8) for entrant in entrants]
+        self.tangled, self.cut = [entry.tangled for entry in entries], [entry.cut for entry in entries]
+        self.faces = np.array([len(find_faces(body)) for body in bodies])
+        self.figures = [at for at, body in enumerate(bodies) if not self.tangled[at] and _is_connected(body)]
+
+    def is_with_surroundings(self, picture: int, others: Sequence[int]) -> bool:
+        """Say whether a picture mostly shows one that stands clear, with wires or walls: these enclose nothing more.
+
+        Nor does a handle, so the picture must itself be cut, or else be an open figure that is much longer.
+        """
+        clear = [other for other in others if not (self.tangled[other] or self.cut[other])]
+        hits, met = self.meetings(picture, clear)
+        no_more = self.faces[self.owners[met]] >= self.faces[picture]
+        if self.cut[picture]:
+            around = self.holds(hits, met) & (no_more | (picture not in self.figures))
+        else:
+            around = (self.sizes[hits] > LONGER * self.sizes[met]) & (self.faces[picture] == 0)
+        pairs = np.unique([self.owners[met[around]], hits[around]], axis=1)
+        return bool(np.bincount(pairs[0]).max(initial=0) > FRAGMENT * self.counts[picture])
+
     def is_fragment(self, picture: int, others: Sequence[int]) -> bool:
         """Say whether a picture is seldom found but within the others."""
         hits, met = self.meetings(picture, [other for other in others if self.tangled[other] <= self.tangled[picture]])
@@ -146,12 +173,13 @@ class _Contest:
         return bool(earned >= max(FEWEST_INSTANCES, EARNED * len(won)) and (won & ~fair).sum() <= UNEARNED * earned)
 
 
-def select(entrants: Sequence[Entrant], tangled: Sequence[bool], seniors: int) -> list[int]:
+def select(entrants: Sequence[Entrant], entries: Sequence[Entry], seniors: int) -> list[int]:
     """Return the numbers of the pictures, likeliest first, that are entries. The first `seniors` are so already."""
     if not any(len(entrant.matches) for entrant in entrants[seniors:]):
         return [*range(seniors)]
-    contest = _Contest(entrants, tangled)
+    contest = _Selection(entrants, entries)
     waiting = [picture for picture in range(seniors, len(entrants)) if not contest.is_repeated_piece(picture)]
+    waiting = [picture for picture in waiting if not contest.is_with_surroundings(picture, [*range(seniors), *waiting])]
     while True:
         taken = [*range(seniors)]
         for picture in dict.fromkeys(one for own in waiting for one in (contest.best_picture(own, waiting), own)):
@@ -174,7 +202,7 @@ def twins_of(entrants: Sequence[Entrant]) -> list[list[int]]:
     """Return for each picture the numbers of those that take a place from it. Each must have hits."""
     if not entrants:
         return []
-    contest, every = _Contest(entrants, [False] * len(entrants)), range(len(entrants))
+    contest, every = _Contest(entrants), range(len(entrants))
     rivals = [np.unique(contest.owners[contest.meetings(picture, every)[1]]).tolist() for picture in every]
     return [
         [rival for rival in some if not winners([entrant, entrants[rival]])[0].all()]

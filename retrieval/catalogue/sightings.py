@@ -18,6 +18,7 @@ from retrieval.catalogue.consensus import (
     MOST_LEADS,
     Consensus,
     find_consensuses,
+    is_cut_at_corner,
     is_wired,
     middle_of,
     sides_of,
@@ -25,7 +26,7 @@ from retrieval.catalogue.consensus import (
 )
 from retrieval.catalogue.patches import INK, SIDE, filled, joined, widened
 from retrieval.catalogue.recurrence import PAGES_APART, recurring_parts
-from retrieval.catalogue.scraps import THUMBNAIL, is_pattern, is_ruled, is_scrap, thumbnail_of, without_characters, without_label
+from retrieval.catalogue.scraps import THUMBNAIL, is_pattern, is_ruled, is_scrap, thumbnail_of, without_lettering
 from retrieval.query.supervision import check_wanted
 from retrieval.results.pages import Place
 from retrieval.results.rendering import encode_png, render
@@ -40,6 +41,9 @@ TOUCHED_SUPPORT = 0.3
 KNOWN, OFTEN = 0.8, 3
 #: Two sightings are of one symbol if their thumbnails correlate this well, and their proportions are within a factor.
 SAME_LOOK, SAME_PROPORTIONS = 0.9, 1.3
+#: A sighting's turn comes by its support: times the first if it is tangled or cut, over the root of one more than the
+#: number of better ones whose thumbnails correlate with it by the second.
+DOUBTFUL_SUPPORT, SIMILAR_LOOK = 0.1, 0.75
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class Sighting:
     elongation: float  #: the logarithm of the body's longer side over the shorter
     support: float  #: about how many recurring parts are at its places
     tangled: bool  #: more lines leave it than a symbol has leads
+    cut: bool  #: a stroke leaves it at a corner
     wired: bool  #: a line leaves it from the middle of a side
     places: list[Place]  #: pages that it was seen on
 
@@ -71,9 +76,8 @@ def _sighting(shards: Sequence[Shard], found: Consensus, support: float) -> Sigh
     with_leads = widened(hull) if tangled else widened(hull | joined(common, found.body), 2)
     hull, close, with_leads = (cv2.warpAffine(mask, to_page, shape) for mask in (hull, widened(hull), with_leads))
     ink = joined(with_leads & ink_of(sheet, left, top, right, bottom), hull)
-    drawn = without_characters(ink, sheet.pen)
-    label = ink - (ink := without_label(ink, drawn))
-    if not (body := ink & close).any() or is_scrap(body, sheet.pen):
+    label = ink - (ink := without_lettering(ink, sheet.pen))
+    if not (body := ink & close).any() or is_scrap(body, sheet.pen) or is_ruled(ink, sheet.pen, tangled):
         return None
     reach = math.ceil(size)
     if is_pattern(body, ink_of(sheet, left - reach, top - reach, right + reach, bottom + reach), sheet.pen):
@@ -84,27 +88,30 @@ def _sighting(shards: Sequence[Shard], found: Consensus, support: float) -> Sigh
         thumbnail_of(found.body).astype(np.float16).tobytes(),
         abs(math.log(np.divide(*sides_of(found.body)))),
         support * (1.0 if found.cuts <= MOST_CUTS else TOUCHED_SUPPORT),
-        bool(tangled or is_ruled(drawn, sheet.pen)),
+        bool(tangled),
+        is_cut_at_corner(common, found.body),
         is_wired(common, found.body),
         sorted({shards[at].sources[number][:2] for at, number in found.members[["shard", "page"]].tolist()}),
     )
 
 
 def merged(sightings: Sequence[Sighting]) -> list[Sighting]:
-    """Join the sightings that look the same in some quarter turn or mirrored. The best supported come first."""
-    kept: list[Sighting] = []
+    """Join the sightings that look the same in some quarter turn or mirrored. The most promising come first."""
+    kept, repeats = list[Sighting](), list[int]()
     looks, elongations = np.empty((len(sightings), THUMBNAIL**2), np.float32), np.empty(len(sightings))
-    for one in sorted(sightings, key=lambda one: (one.tangled, -one.support)):
+    for one in sorted(sightings, key=lambda one: (one.tangled, one.cut, -one.support)):
         look = np.frombuffer(one.thumbnail, np.float16).astype(np.float32).reshape(THUMBNAIL, -1)
         poses = np.array([np.rot90(side, turn).ravel() for side in (look, look.T) for turn in range(4)])
-        alike = (looks[: len(kept)] @ poses.T).max(axis=1) >= SAME_LOOK
-        alike &= np.abs(elongations[: len(kept)] - one.elongation) <= math.log(SAME_PROPORTIONS)
-        if alike.any():
+        likeness = (looks[: len(kept)] @ poses.T).max(axis=1)
+        likeness *= np.abs(elongations[: len(kept)] - one.elongation) <= math.log(SAME_PROPORTIONS)
+        if (alike := likeness >= SAME_LOOK).any():
             kept[alike.argmax()] = replace(kept[alike.argmax()], support=kept[alike.argmax()].support + one.support)
         else:
             looks[len(kept)], elongations[len(kept)] = poses[0], one.elongation
             kept.append(one)
-    return sorted(kept, key=lambda one: -one.support)
+            repeats.append(np.count_nonzero(likeness >= SIMILAR_LOOK))
+    promises = np.divide([one.support * DOUBTFUL_SUPPORT ** (one.tangled or one.cut) for one in kept], np.sqrt(np.add(repeats, 1)))
+    return [kept[at] for at in np.argsort(-promises, kind="stable")]
 
 
 def _in_space(parts: Array, points: Array) -> Array:

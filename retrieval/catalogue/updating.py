@@ -25,7 +25,7 @@ from retrieval.results.pages import Place
 from retrieval.snapshot import Snapshot
 
 #: Sightings that are searched for by default, and at most. An archive of one trade has about a hundred symbols.
-TRIES, MOST_TRIES = 150, 2000
+TRIES, MOST_TRIES = 250, 2000
 #: Pictures that the workers are given at a time.
 AT_ONCE = 6
 #: The share of the work that is done after the survey, and after the trial of the sightings.
@@ -112,10 +112,11 @@ class _Update:
             order = sorted((number for number in own if kinds[number] == kind), key=lambda number: -merits[number])
             seniors = self.entrants(self.pictures(kind), hits)
             entrants = seniors | self.entrants({number: sightings[number].picture for number in order}, hits)
-            tangled = [(self.entries.get(number) or sightings[number]).tangled for number in entrants]
-            taken = select([*entrants.values()], tangled, len(seniors))[len(seniors) :]
-            for number in np.array([*entrants])[taken].tolist():
-                admitted[number] = Entry(kind, 0, sightings[number].picture, sightings[number].tangled)
+            entries = self.entries | {
+                number: Entry(kind, 0, one.picture, one.tangled, one.cut) for number, one in sightings.items()
+            }
+            taken = select([*entrants.values()], [entries[number] for number in entrants], len(seniors))
+            admitted |= {number: entries[number] for number in np.array([*entrants])[taken[len(seniors) :]].tolist()}
         return admitted
 
     def compete(self, kind: Kind) -> dict[int, Sequence[int]]:
@@ -131,9 +132,9 @@ class _Update:
         """Drop the entries that have no place left, and name the new ones, the commonest first."""
         self.hits = self.hits[np.isin(self.hits["entry"], [*self.entries])]
         twins = {number: some for kind in get_args(Kind) for number, some in self.compete(kind).items()}
-        sizes, numbered = np.bincount(self.hits["entry"], self.hits["won"]), dict(notes.numbered)
-        entries = {number: self.entries[number] for number in sorted(twins) if sizes[number]}
-        for number in sorted(entries, key=lambda number: (entries[number].tangled, -sizes[number])):
+        won, numbered = self.hits[self.hits["won"]], dict(notes.numbered)
+        entries = {number: self.entries[number] for number in np.unique(won["entry"]).tolist()}
+        for number in sorted(entries, key=lambda number: entries[number].rank(won[won["entry"] == number])):
             if not (entry := entries[number]).number:
                 numbered[entry.kind] = numbered.get(entry.kind, 0) + 1
                 entries[number] = replace(entry, number=numbered[entry.kind])

@@ -95,7 +95,7 @@ def shapes(
     ] = None,
     top: Annotated[int | None, typer.Option(metavar="N", help="With --like, only the N most alike.")] = None,
     tries: Annotated[
-        int | None, typer.Option(metavar="N", help="Index: search for at most N figures; by default 150.")
+        int | None, typer.Option(metavar="N", help="Index: search for at most N figures; by default 250.")
     ] = None,
     cluster: Cluster = None,
     form: Annotated[Format, typer.Option("--format", help="How to print the catalogue.")] = Format.table,
