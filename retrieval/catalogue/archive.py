@@ -133,7 +133,7 @@ def _recurring(snapshot: Snapshot, kept: Kept, linkage: str) -> Recurring:
 
 
 def kept_symbols(snapshot: Snapshot, linkage: str = "average") -> Recurring | None:
-    """Give the index's catalogue as it was last updated, less the pages that have changed since; null if it has none."""
+    """Give the index's catalogue as last updated, less the pages that have changed since; null if it has none."""
     check_linkage(linkage)
     return None if (kept := read_kept(snapshot)) is None else _recurring(snapshot, kept, linkage)
 

@@ -4,13 +4,11 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from indexer.errors import SymspotError, UsageError
 from indexer.locations import is_vacant
 from retrieval.results.saving import check_destination, save_file
-
-Item = TypeVar("Item")
 
 _WEB = Path(__file__).parent.parent / "web"
 #: In the order of their imports.
@@ -47,7 +45,7 @@ def save_document(path: str | os.PathLike[str], make_view: Callable[[], Any]) ->
     save_file(path, _DOCUMENT.format(styles=styles, view=view, scripts=scripts).encode())
 
 
-def chosen(entries: Mapping[int, Item], numbers: Iterable[int] | None) -> list[tuple[int, Item]]:
+def chosen[Item](entries: Mapping[int, Item], numbers: Iterable[int] | None) -> list[tuple[int, Item]]:
     """Return the entries with these numbers, or all."""
     numbers = list(entries if numbers is None else numbers)
     if wrong := [number for number in numbers if number not in entries]:

@@ -4,6 +4,7 @@ A representative's list will not do as a group. It holds hundreds of like parts,
 """
 
 from collections.abc import Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -84,7 +85,7 @@ def _leaders(signatures: Array, firsts: Array, lasts: Array) -> Array:
 
 def recurring_parts(shards: Sequence[Shard]) -> tuple[Array, list[Array]]:
     """Return PARTs, and groups of their numbers: the largest group first, and in each its leader first."""
-    parts, signatures = map(np.concatenate, zip(*map(_parts_of, range(len(shards)), shards), strict=True))
+    parts, signatures = map(np.concatenate, zip(*starmap(_parts_of, enumerate(shards)), strict=True))
     keys = parts["kind"] * 1000 + np.log(np.abs(parts["vector"])) / np.log(SAME_SIZE)
     order = np.argsort(keys, kind="stable")
     leaders = _leaders(signatures[order], *np.searchsorted(keys[order], [keys[order] - 1, keys[order] + 1]))

@@ -21,7 +21,7 @@ NARROW = 0.9
 KERNED = 1.1
 #: A picture is a word if this share of its ink is characters that no other piece holds.
 LOOSE_CHARACTERS = 0.08
-#: The pieces beside the largest, of up to this share of its size, are a label if one correlates this well with a character.
+#: Pieces beside the largest, of up to this share of its size, are a label if one is this much like a character.
 LABEL_SIZE, LIKE_LABEL = 0.5, 0.55
 #: A dot or a bar fills more than this share of its hull.
 SOLID_MARK = 0.8
@@ -86,7 +86,9 @@ def without_lettering(ink: Array, pen: float) -> Array:
     ):
         return np.asarray(ink * ~np.isin(labels, small))
     letters = [
-        number for number in (main, *beside) if number not in led and _is_character(pieces[number], ink, pen, LIKE_CHARACTER)
+        number
+        for number in (main, *beside)
+        if number not in led and _is_character(pieces[number], ink, pen, LIKE_CHARACTER)
     ]
     return np.asarray(ink * (stats[letters, cv2.CC_STAT_AREA].sum() < LOOSE_CHARACTERS * ink.sum()))
 
@@ -103,7 +105,8 @@ def is_ruled(ink: Array, pen: float, tangled: bool) -> bool:
     rim = ink.copy()
     rim[2:-2, 2:-2] = 0
     runs_on = tangled or cv2.connectedComponents(rim)[0] > FEWEST_RULES
-    return bool(runs_on and (level | upright)[edge].mean() >= RULED)
+    slanted = (level | upright)[edge] == 0
+    return bool(runs_on and 1 - slanted.mean() >= RULED and slanted.sum() < max(ink.shape))  # not a whole diagonal
 
 
 def is_scrap(ink: Array, pen: float) -> bool:

@@ -24,7 +24,7 @@ MEETING, PART = 0.7, 0.6
 SAME_EDGE, TWIN = (0.8, 0.03), 0.06
 #: Two pictures that each find this share of the other's places cannot be told apart, whatever they look like.
 CONFUSED = 0.6
-#: A picture stands in for another of its symbol if it finds this share of that one's places, and this many times as many.
+#: A picture stands in for another of its symbol if it finds this share of its places, and this many times as many.
 COVERED, MORE = 0.7, 1.15
 #: An entry earns this share of its hits, and takes at most this many unearned places for each.
 EARNED, UNEARNED = 0.3, 0.4
@@ -160,7 +160,7 @@ class _Selection(_Contest):
         return bool(loose > self.counts[picture] / 2)
 
     def earns_places(self, picture: int, others: Sequence[int]) -> bool:
-        """Say whether a picture wins places that the others do not find, or that it fits better as a twin or a whole."""
+        """Say whether a picture wins places that no other finds, or that it fits better as a twin or a whole."""
         hits, met = self.meetings(picture, others)
         rivals, fair = np.unique(self.owners[met]), np.ones(len(self.owners), bool)
         for rival in rivals:
@@ -190,8 +190,7 @@ def select(entrants: Sequence[Entrant], entries: Sequence[Entry], seniors: int) 
             fallen = [
                 picture
                 for picture in taken[seniors:]
-                if wins[picture].sum() < FEWEST_INSTANCES
-                or contest.is_fragment(picture, taken)
+                if wins[picture].sum() < FEWEST_INSTANCES or contest.is_fragment(picture, taken)
             ]
         if not fallen:
             return taken

@@ -82,7 +82,9 @@ def _sighting(shards: Sequence[Shard], found: Consensus, support: float) -> Sigh
     reach = math.ceil(size)
     if is_pattern(body, ink_of(sheet, left - reach, top - reach, right + reach, bottom + reach), sheet.pen):
         return None
-    picture = np.where(widened(ink | (hull & filled(ink) if label.any() else hull)), render(sheet, left, top, *shape), 255).astype(np.uint8)
+    picture = np.where(
+        widened(ink | (hull & filled(ink) if label.any() else hull)), render(sheet, left, top, *shape), 255
+    ).astype(np.uint8)
     return Sighting(
         encode_png(picture),
         thumbnail_of(found.body).astype(np.float16).tobytes(),
@@ -110,7 +112,9 @@ def merged(sightings: Sequence[Sighting]) -> list[Sighting]:
             looks[len(kept)], elongations[len(kept)] = poses[0], one.elongation
             kept.append(one)
             repeats.append(np.count_nonzero(likeness >= SIMILAR_LOOK))
-    promises = np.divide([one.support * DOUBTFUL_SUPPORT ** (one.tangled or one.cut) for one in kept], np.sqrt(np.add(repeats, 1)))
+    promises = np.divide(
+        [one.support * DOUBTFUL_SUPPORT ** (one.tangled or one.cut) for one in kept], np.sqrt(np.add(repeats, 1))
+    )
     return [kept[at] for at in np.argsort(-promises, kind="stable")]
 
 
