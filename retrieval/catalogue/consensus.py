@@ -20,6 +20,8 @@ from retrieval.catalogue.patches import (
     filled,
     flagged,
     joined,
+    numbered,
+    ruled,
     widened,
 )
 from retrieval.catalogue.recurrence import FEWEST_INSTANCES
@@ -79,9 +81,10 @@ def middle_of(mask: Array) -> complex:
     return complex(2 * left + width - SIDE, 2 * top + height - SIDE) / 2
 
 
-def sides_of(mask: Array) -> Sequence[int]:
+def sides_of(mask: Array) -> tuple[int, int]:
     """Return the width and the height of a mask's box."""
-    return cv2.boundingRect(mask)[2:]
+    _, _, width, height = cv2.boundingRect(mask)
+    return width, height
 
 
 def voted(patches: Array, flag: int) -> Array:
@@ -112,7 +115,7 @@ def is_cut_at_corner(ink: Array, body: Array) -> bool:
 
 def _gathered(patches: Array, radius: float, pen: float, closed: bool) -> Array:
     """Return the common strokes that reach within a radius of the middle, and those close to them, but no lettering."""
-    count, labels = cv2.connectedComponents(strokes := voted(patches, STROKE))
+    count, labels = numbered(strokes := voted(patches, STROKE))
     on, near = strokes > 0, cv2.circle(np.zeros_like(strokes), (SIDE // 2,) * 2, math.ceil(radius), 1, -1)
     cells, taken = np.bincount(labels[on], minlength=count), np.zeros(count, np.uint8)
     inked, labelled = (
@@ -175,9 +178,7 @@ def _leaving(patches: Array, body: Array, pen: float) -> tuple[Array, Array]:
     """Return for each patch about how many straight strokes leave a body, and how many others."""
     width, away = max(3, round(BAND * max(sides_of(body)))), cv2.distanceTransform(1 - filled(body), cv2.DIST_C, 3)
     ink = joined(flagged(patches, INK) & (away <= width + 2), body)
-    rows, run = flagged(patches, INK).reshape(-1, SIDE), (width + round(pen) + 2) | 1
-    level, upright = (cv2.morphologyEx(rows, cv2.MORPH_OPEN, np.ones(line, np.uint8)) for line in ((1, run), (run, 1)))
-    straight = widened(level | upright).reshape(ink.shape)
+    straight = widened(ruled(flagged(patches, INK).reshape(-1, SIDE), width + round(pen) + 2)).reshape(ink.shape)
     band, rim = (away > 2), (away == width + 2).view(np.uint8)
     widths = [cv2.connectedComponentsWithStats(one)[2][1:, cv2.CC_STAT_AREA] for one in ink & straight & rim]
     solid = np.array([some.max(initial=0) > SOLID * max(sides_of(body)) for some in widths])

@@ -113,9 +113,20 @@ def widened(masks: Array, cells: int = 1) -> Array:
     return cv2.dilate(masks.reshape(-1, masks.shape[-1]), np.ones((2 * cells + 1,) * 2, np.uint8)).reshape(masks.shape)
 
 
+def numbered(mask: Array) -> tuple[int, Array]:
+    """Return the number of a mask's pieces, the paper being the first, and each cell's piece."""
+    return cv2.connectedComponents(mask)
+
+
+def ruled(mask: Array, run: int) -> Array:
+    """Return the cells of a mask that are on level or upright runs of about some length or more."""
+    lines = (1, run | 1), (run | 1, 1)
+    return np.asarray(np.max([cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones(line, np.uint8)) for line in lines], 0))
+
+
 def joined(masks: Array, body: Array) -> Array:
     """Return the pieces of a mask, or of each of a stack, that meet a body."""
-    count, labels = cv2.connectedComponents(masks.reshape(-1, masks.shape[-1]))
+    count, labels = numbered(masks.reshape(-1, masks.shape[-1]))
     taken = np.zeros(count, np.uint8)
     taken[labels[(masks & body).reshape(labels.shape) > 0]] = 1
     return np.asarray(taken.take(labels).reshape(masks.shape))

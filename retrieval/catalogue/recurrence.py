@@ -75,11 +75,11 @@ def _leaders(signatures: Array, firsts: Array, lasts: Array) -> Array:
     for one in range(len(firsts)):
         for other in range(firsts[one], lasts[one]):
             likes[one] += _are_alike(signatures, one, other)
-    for one in np.argsort(-likes, kind="mergesort"):
-        if leaders[one] < 0:
-            for other in range(firsts[one], lasts[one]):
-                if leaders[other] < 0 and _are_alike(signatures, one, other):
-                    leaders[other] = one
+    for leader in np.argsort(-likes, kind="mergesort"):
+        if leaders[leader] < 0:
+            for other in range(firsts[leader], lasts[leader]):
+                if leaders[other] < 0 and _are_alike(signatures, int(leader), other):
+                    leaders[other] = leader
     return leaders
 
 

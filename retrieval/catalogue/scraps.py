@@ -9,7 +9,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.strokes.cleanup import measure_pen
 from indexer.strokes.lettering import TALLEST_LETTER
-from retrieval.catalogue.patches import filled, widened
+from retrieval.catalogue.patches import filled, numbered, ruled, widened
 from retrieval.catalogue.shapes.textures import find_faces
 from retrieval.results.rendering import write_text
 
@@ -98,14 +98,13 @@ def is_ruled(ink: Array, pen: float, tangled: bool) -> bool:
 
     Those of a `tangled` one are known to.
     """
-    run, labels = round(3 * pen + 3) | 1, cv2.connectedComponents(ink)[1]
+    labels = numbered(ink)[1]
     ink = (labels == np.bincount(labels[ink > 0]).argmax()).view(np.uint8)  # less the cells' lettering
     edge = ink > cv2.erode(ink, np.ones((3, 3), np.uint8))  # so that a hairline counts beside thick ones
-    level, upright = (cv2.morphologyEx(ink, cv2.MORPH_OPEN, np.ones(line, np.uint8)) for line in ((1, run), (run, 1)))
     rim = ink.copy()
     rim[2:-2, 2:-2] = 0
-    runs_on = tangled or cv2.connectedComponents(rim)[0] > FEWEST_RULES
-    slanted = (level | upright)[edge] == 0
+    runs_on = tangled or numbered(rim)[0] > FEWEST_RULES
+    slanted = ruled(ink, round(3 * pen + 3))[edge] == 0
     return bool(runs_on and 1 - slanted.mean() >= RULED and slanted.sum() < max(ink.shape))  # not a whole diagonal
 
 

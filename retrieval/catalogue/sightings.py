@@ -111,7 +111,7 @@ def merged(sightings: Sequence[Sighting]) -> list[Sighting]:
         else:
             looks[len(kept)], elongations[len(kept)] = poses[0], one.elongation
             kept.append(one)
-            repeats.append(np.count_nonzero(likeness >= SIMILAR_LOOK))
+            repeats.append(int((likeness >= SIMILAR_LOOK).sum()))
     promises = np.divide(
         [one.support * DOUBTFUL_SUPPORT ** (one.tangled or one.cut) for one in kept], np.sqrt(np.add(repeats, 1))
     )

@@ -1,6 +1,7 @@
 """The work of a catalogue that is done where the shards are: surveying pages, and searching them for pictures."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import product
 
 import cv2
@@ -85,7 +86,8 @@ def _labelled_shares(sheets: Sheets, matches: Array, edges: Array) -> Array:
     return shares
 
 
-def _hits_of(entry: int, example: Example, shard: Shard, pages: Mapping[Place, int]) -> Array:
+def _hits_of(pages: Mapping[Place, int], task: tuple[tuple[int, Example], Shard]) -> Array:
+    (entry, example), shard = task
     matches = find_places(example, shard, Options())
     _, matches, merits = enter(example, shard.sheets, matches[matches["score"] >= ACCEPTED])[:3]
     hits, edges = np.zeros(len(matches), HIT), example.template.edges
@@ -106,4 +108,4 @@ def search_pages(
     shards = _only(shards, pages)
     examples = zip(pictures, spread(example_of, pictures.values()), strict=True) if shards else ()
     tasks = product([(entry, example) for entry, example in examples if example], shards)
-    return np.concatenate([np.empty(0, HIT), *spread(lambda task: _hits_of(*task[0], task[1], pages), tasks)])
+    return np.concatenate([np.empty(0, HIT), *spread(partial(_hits_of, pages), tasks)])

@@ -100,7 +100,7 @@ class _Update:
 
     def admit(self, sightings: Mapping[int, Sighting], places: Iterable[Place]) -> dict[int, Entry]:
         """Return the sightings that become entries, judged by the hits on some pages. They have no numbers yet."""
-        hits, admitted = self.hits[np.isin(self.hits["page"], [self.pages[place] for place in places])], {}
+        hits = self.hits[np.isin(self.hits["page"], [self.pages[place] for place in places])]
         own = {number: some for number in sightings if len(some := hits[hits["entry"] == number]) >= FEWEST_INSTANCES}
         kinds = {number: _kind_of(sightings[number], some) for number, some in own.items()}
         merits = {
@@ -108,6 +108,7 @@ class _Update:
             for number, some in own.items()
             for one in [sightings[number]]
         }
+        admitted: dict[int, Entry] = {}
         for kind in set(kinds.values()):
             order = sorted((number for number in own if kinds[number] == kind), key=lambda number: -merits[number])
             seniors = self.entrants(self.pictures(kind), hits)

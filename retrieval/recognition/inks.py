@@ -64,7 +64,7 @@ def views_of(grey: Array) -> list[tuple[Array, Array]]:
         inks = [_smoothed(found, *FRAYED), plain, _smoothed(found, *DOTTED)]
     if not (inks := [ink for ink in inks if ink.any()]):
         return []
-    x, y, width, height = cv2.boundingRect(inks[0] | inks[-1])
+    x, y, width, height = cv2.boundingRect(cv2.bitwise_or(inks[0], inks[-1]))
     near, views = (slice(max(0, y - MARGIN), y + height + MARGIN), slice(max(0, x - MARGIN), x + width + MARGIN)), []
     for ink in inks:
         small = reduced(np.ascontiguousarray(ink[near]), LONGEST)

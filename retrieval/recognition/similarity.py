@@ -50,7 +50,7 @@ class Likeness:
 
         return np.array([DESCRIPTORS[descriptor].describe(entry.ink) for entry in self._entries])
 
-    def _cluster(self, descriptor: str, validity: str) -> tuple["ThickClusters", Array, Array, Array]:
+    def _cluster(self, descriptor: str, validity: str) -> tuple[ThickClusters, Array, Array, Array]:
         """Return the clusters, and a graph for each model and cluster that it has parts in: model, cluster, vectors."""
         from retrieval.recognition.thick_parts import ThickClusters
 

@@ -22,14 +22,14 @@ commands = typer.Typer()
 _PLACE = ("drawing", "page", "element")
 
 
-def _print(found: "ShapeCatalogue | SymbolCatalogue", rows: list[dict[str, Any]], columns: Any, form: Format) -> None:
+def _print(found: ShapeCatalogue | SymbolCatalogue, rows: list[dict[str, Any]], columns: Any, form: Format) -> None:
     if form is Format.json:
         print(json.dumps(found.to_dict()))
     else:
         write_rows(rows, columns, form)
 
 
-def _report_shapes(found: "ShapeCatalogue", like: str | None, top: int | None, form: Format) -> None:
+def _report_shapes(found: ShapeCatalogue, like: str | None, top: int | None, form: Format) -> None:
     if like is None:
         rows = [
             {"family": number, "size": family.size, "spread": round(family.spread, 3), **family.medoid.to_dict()}
@@ -51,7 +51,7 @@ def _report_shapes(found: "ShapeCatalogue", like: str | None, top: int | None, f
         say(f"Left out {counted(found.images, 'image')}: for scans, index the folder and catalogue the index.")
 
 
-def _report_symbols(found: "SymbolCatalogue", form: Format) -> None:
+def _report_symbols(found: SymbolCatalogue, form: Format) -> None:
     rows = [
         {"symbol": entry.name, "size": entry.size, "sheets": len(entry.sheets), **vars(entry.sheets[0])}
         for entry in found.clusters

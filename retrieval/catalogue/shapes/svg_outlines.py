@@ -34,7 +34,9 @@ def _draw_path(pen: Pen, data: str) -> None:
     for letter, text in _COMMANDS.findall(data):
         command, relative, numbers = letter.upper(), letter.islower(), list(map(float, _NUMBERS.findall(text)))
         if command in _POINTS_TAKEN:
-            for points in zip(*[map(complex, numbers[::2], numbers[1::2])] * _POINTS_TAKEN[command], strict=False):
+            for points in zip(
+                *[map(complex, numbers[::2], numbers[1::2], strict=False)] * _POINTS_TAKEN[command], strict=False
+            ):
                 if relative:
                     points = tuple(point + pen.at for point in points)
                 if command in "ST":  # the first control point mirrors the last, of a curve of the same kind

@@ -40,7 +40,7 @@ class Texture(NamedTuple):
     extent: Array  #: polygon round the region
     tiles: int
 
-    def placed(self, corner: complex, scale: float = 1.0) -> "Texture":
+    def placed(self, corner: complex, scale: float = 1.0) -> Texture:
         """Return the texture where the ink's first pixel is at `corner`, and a pixel is `scale` long."""
         return Texture(self.tile * scale + corner, self.extent * scale + corner, self.tiles)
 
