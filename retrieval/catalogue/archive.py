@@ -18,9 +18,8 @@ from retrieval.catalogue.files import chosen, save_document, save_into
 from retrieval.catalogue.jobs import cancel_catalogue, catalogue_status, update_catalogue, wait_for_catalogue
 from retrieval.catalogue.kept import BOX, NOT_BEGUN, Entry, Kept, read_kept
 from retrieval.catalogue.patterns import kinds_of_regions
-from retrieval.catalogue.pictures import TiledRegion
+from retrieval.catalogue.pictures import TiledRegion, grey_of
 from retrieval.catalogue.shapes.families import grow_tree, medoids_of_nodes
-from retrieval.catalogue.tasks import grey_of
 from retrieval.catalogue.updating import MOST_TRIES, TRIES
 from retrieval.query.supervision import LOOK_INTERVAL
 from retrieval.query.working import crop_example

@@ -10,6 +10,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from indexer.arrays import Array
 from indexer.store.catalogue_files import read_catalogue, write_catalogue
 from retrieval.catalogue.patterns import Tiling
+from retrieval.catalogue.pictures import grey_of
+from retrieval.catalogue.scraps import is_broken_off
 from retrieval.catalogue.sightings import Sighting
 from retrieval.matching.pose import MATCH
 from retrieval.results.originals import ORIGINALS
@@ -47,7 +49,8 @@ class Entry:
     def rank(self, hits: Array) -> tuple[bool, int]:
         """Return what sorts entries, given the HITs that it has won: the commonest first, but likely scraps last."""
         loose = hits["score"].mean() < SURE_SCORE or hits["labelled"].mean() > PARTLY_LABELLED
-        return bool(self.tangled or self.cut or loose), -len(hits)
+        broken = is_broken_off((grey_of(self.picture) < 128).view(np.uint8))
+        return bool(self.tangled or self.cut or loose or broken), -len(hits)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,11 @@
-"""Polygons as SVG, and textures as the user gets them."""
+"""Polygons as SVG, the pixels of a PNG file, and textures as the user gets them."""
 
 import math
 from dataclasses import dataclass
 from typing import Self
+
+import cv2
+import numpy as np
 
 from indexer.arrays import Array
 from indexer.reading.page import Box
@@ -53,3 +56,8 @@ class TiledRegion:
     def of(cls, drawing: str, page: int, tiles: int, tile: Array, outline: Array) -> Self:
         """Make one of two complex polygons."""
         return cls(drawing, page, tiles, box_of(outline), rounded(tile), rounded(outline))
+
+
+def grey_of(picture: bytes) -> Array:
+    """Return the pixels of a PNG file that the catalogue has made."""
+    return np.asarray(cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_GRAYSCALE))

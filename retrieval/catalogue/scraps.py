@@ -123,6 +123,13 @@ def is_scrap(ink: Array, pen: float) -> bool:
     return bool(not others and ((thin and taut) or depth <= min(max(BARE * size, 1.5 * pen + 1), breadth / 3)))
 
 
+def is_broken_off(ink: Array) -> bool:
+    """Say whether a mask is an open figure that runs out of its picture at an end of a side, as half a letter does."""
+    left, top, width, height = cv2.boundingRect(ink)
+    sides = *ink[[0, -1], left : left + width], *ink[top : top + height, [0, -1]].T
+    return any(side[:2].any() or side[-2:].any() for side in sides) and not find_faces(ink)
+
+
 def is_pattern(body: Array, around: Array, pen: float) -> bool:
     """Say whether a mask also lies on the ink round it when shifted either way, as a piece of a grid or a table does.
 

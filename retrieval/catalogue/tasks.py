@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import product
 
-import cv2
 import numpy as np
 
 from indexer.arrays import Array
@@ -15,6 +14,7 @@ from indexer.strokes.sheet import LABEL, LETTERING, kind_at
 from indexer.strokes.sheets import Sheets, sheet_of
 from retrieval.catalogue.kept import BOX, HIT
 from retrieval.catalogue.patterns import Tiling, find_tilings
+from retrieval.catalogue.pictures import grey_of
 from retrieval.catalogue.sightings import Sighting, find_sightings
 from retrieval.matching.pose import MATCH, boxes_of, place, pose_in
 from retrieval.matching.rivals import enter
@@ -27,11 +27,6 @@ from retrieval.search import Spread, find_places
 
 #: Parts that are compared with each other at once, about thirty pages. The time grows with their square.
 SURVEYED_TOGETHER = 400_000
-
-
-def grey_of(picture: bytes) -> Array:
-    """Return the pixels of a PNG file that the catalogue has made."""
-    return np.asarray(cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_GRAYSCALE))
 
 
 def example_of(picture: bytes) -> Example | None:

@@ -17,7 +17,7 @@ import symspot
 from benchmarks.catalogue import judge
 from indexer.store import catalogue_files
 from retrieval.catalogue import jobs, tasks, updating
-from retrieval.catalogue.scraps import is_pattern, is_scrap
+from retrieval.catalogue.scraps import is_broken_off, is_pattern, is_scrap
 from retrieval.catalogue.shapes.polygons import as_pairs
 from retrieval.query.supervision import check_wanted
 from symspot.demo.archive import SYMBOLS
@@ -128,6 +128,12 @@ def test_a_cell_of_a_grid_is_a_pattern_and_a_box_in_a_row_is_not():
     grid[::40] = grid[:, ::40] = 1
     row = np.pad(grid[40:81], ((40, 40), (0, 0)))
     assert [is_pattern(grid[40:81, 40:81], around, 1) for around in (grid, row)] == [True, False]
+
+
+def test_half_a_letter_is_broken_off_and_a_fork_on_a_lead_is_not():
+    cup = cv2.polylines(np.zeros((40, 40), np.uint8), [np.array([[8, 0], [8, 20], [32, 20], [32, 0]])], False, 1, 3)
+    fork = cv2.line(np.roll(cup, 5, axis=0), (20, 25), (20, 39), 1, 3)
+    assert (is_broken_off(cup), is_broken_off(fork)) == (True, False)
 
 
 def test_the_catalogue_is_kept_and_an_update_works_on_what_changed(archive, tmp_path, monkeypatch):
