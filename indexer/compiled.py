@@ -6,7 +6,7 @@ are compiled into it. So each module gets a cache folder named after everything 
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core.caching import IndexDataCacheFile
@@ -14,8 +14,6 @@ from numba.extending import intrinsic
 
 from indexer.cache_files import is_whole, writing_whole
 from indexer.cache_folder import cache_folder, source_digest
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Everything but the assumption that there are no infinities, which some kernels use as "none yet".
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
@@ -41,7 +39,7 @@ class _CheckedFiles(IndexDataCacheFile):
         return writing_whole(Path(filepath))
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile[Function: Callable[..., Any]](function: Function, **options: bool) -> Function:
     config: Any = numba.config
     usual = config.CACHE_DIR
     config.CACHE_DIR = str(cache_folder() / "kernels" / source_digest(function.__module__))
@@ -54,12 +52,12 @@ def _compile(function: Function, **options: bool) -> Function:
         config.CACHE_DIR = usual
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that may create arrays."""
     return _compile(function, _nrt=True)
 
 
-def leaf(function: Function) -> Function:
+def leaf[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that neither creates nor returns an array, not even a slice inside a tuple.
 
     It counts no references, which inner loops would feel; an array that it returned would be freed twice.
@@ -67,7 +65,7 @@ def leaf(function: Function) -> Function:
     return _compile(function, _nrt=False)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a small `leaf` into each of its callers."""
     return _compile(function, _nrt=False, forceinline=True)
 

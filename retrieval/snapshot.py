@@ -15,7 +15,7 @@ from retrieval.options import Options
 from retrieval.query import supervision
 from retrieval.query.memo import Memo
 from retrieval.results.gaps import gap_warnings
-from retrieval.results.pages import Pages, Result
+from retrieval.results.pages import Pages
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 #: A long search goes in batches, so that its first hits come at once. The first has this many shards. Each further one
@@ -56,7 +56,9 @@ class Snapshot(Pages):
         self.manifest, self.commit = manifest, manifest.commit
         self.remember = Memo().remember
 
-    def _apply(self, function: Callable[..., Result], args: tuple[Any, ...], numbers: Sequence[int]) -> list[Result]:
+    def _apply[Result](
+        self, function: Callable[..., Result], args: tuple[Any, ...], numbers: Sequence[int]
+    ) -> list[Result]:
         return [function([self.shards[number] for number in numbers], spread, *args)]
 
     def _pages_under(self, under: str | None) -> dict[int, int]:
@@ -69,11 +71,11 @@ class Snapshot(Pages):
             raise UsageError(f"no drawing of the index is under {under}; {cause}")
         return dict(sorted(pages.items()))
 
-    def each(self, function: Callable[..., Result], *args: Any, under: str | None = None) -> list[Result]:
+    def each[Result](self, function: Callable[..., Result], *args: Any, under: str | None = None) -> list[Result]:
         """Return `function(shards, spread, *args)` for each machine's share of the shards."""
         return self._apply(function, args, [*self._pages_under(under)])
 
-    def each_in_batch(
+    def each_in_batch[Result](
         self, batch: int, function: Callable[..., Result], *args: Any, under: str | None = None
     ) -> tuple[list[Result], Progress]:
         """Work like `each` on one batch of the shards, counted from 0. Batches do not depend on the machines."""

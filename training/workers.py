@@ -4,14 +4,12 @@ import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 
-Result = TypeVar("Result")
 
-
-def in_processes(function: Callable[[Any], Result], items: Iterable[Any], chunk: int = 8) -> Iterator[Result]:
+def in_processes[Result](function: Callable[[Any], Result], items: Iterable[Any], chunk: int = 8) -> Iterator[Result]:
     """Work like `map`. The processes are new, so they load the weights that have been fitted so far."""
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     spawning = multiprocessing.get_context("spawn")

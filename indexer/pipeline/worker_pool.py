@@ -45,7 +45,7 @@ class WorkerPool(contextlib.ExitStack):
             raise UsageError("a number of workers is for this machine; a cluster has its own")
 
     @cached_property
-    def _client(self) -> "Client":
+    def _client(self) -> Client:
         from indexer.pipeline.clusters import open_cluster  # a night without changes does without Dask
 
         client = self.enter_context(open_cluster(self._cluster, self._workers))
@@ -53,7 +53,7 @@ class WorkerPool(contextlib.ExitStack):
         client.run(tasks.check_worker, self._job)
         return client
 
-    def _dismiss(self, client: "Client") -> None:
+    def _dismiss(self, client: Client) -> None:
         if client.status == "running":
             with contextlib.suppress(OSError):
                 client.run(tasks.end_job, self._job.name, on_error="ignore")

@@ -51,7 +51,7 @@ class Poses(NamedTuple):
     matches: Records  #: MATCH
     features: Float32s
 
-    def take(self, rows: Array | slice) -> "Poses":
+    def take(self, rows: Array | slice) -> Poses:
         """Return some of the rows."""
         return Poses(self.matches[rows], self.features[rows])
 
@@ -60,11 +60,11 @@ class Poses(NamedTuple):
         """The network's logits that the symbol is the same."""
         return self.features[:, FEATURES.index("same_symbol")]
 
-    def with_features(self, more: Array) -> "Poses":
+    def with_features(self, more: Array) -> Poses:
         """Return the poses with more columns of features."""
         return Poses(self.matches, np.column_stack([self.features, more]).astype(np.float32, copy=False))
 
-    def batches(self) -> list["Poses"]:
+    def batches(self) -> list[Poses]:
         """Return the rows a BATCH at a time; one empty batch if there are none."""
         return [self.take(slice(first, first + BATCH)) for first in range(0, max(1, len(self.matches)), BATCH)]
 

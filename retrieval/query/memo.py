@@ -2,9 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 #: A memo keeps this many results, the last used.
 MOST_REMEMBERED = 16
@@ -17,7 +15,7 @@ class Memo:
         self._results: dict[Hashable, tuple[threading.Lock, list[Any]]] = {}
         self._lock = threading.Lock()
 
-    def remember(self, key: Hashable, make: Callable[[], Result]) -> Result:
+    def remember[Result](self, key: Hashable, make: Callable[[], Result]) -> Result:
         """Return what `make` gives, calling it once for a key however many threads ask."""
         with self._lock:
             making, made = self._results[key] = self._results.pop(key, (threading.Lock(), []))

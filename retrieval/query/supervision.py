@@ -5,7 +5,7 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from indexer.errors import DrawingError, SymspotError
 from indexer.pipeline.isolation import Child, CrashError, failure_of
@@ -14,8 +14,6 @@ from indexer.pipeline.isolation import Child, CrashError, failure_of
 DECODERS, DECODING_MEMORY, DECODING_SECONDS = 2, 2 << 30, 600
 #: Seconds between looks at whether a request that waits for a decoder is still wanted.
 LOOK_INTERVAL = 0.2
-
-Result = TypeVar("Result")
 
 
 class StoppedError(Exception):
@@ -29,7 +27,7 @@ class Supervision:
         self.stopped = False
         self.decoders: set[Child] = set()
 
-    def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def run[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Call a function as part of this work."""
         outer = current.set(self)
         try:
@@ -85,7 +83,7 @@ def _decoder(work: Supervision) -> Iterator[Child]:
         _places.release()
 
 
-def apart(function: Callable[..., Result], *arguments: Any) -> Result:
+def apart[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     """Call a function that decodes a file. On a node that is done in a child, which a crash or a huge file may end."""
     if (work := current.get()) is None:
         return function(*arguments)

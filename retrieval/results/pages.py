@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Protocol, TypeVar, cast
+from typing import Any, Protocol, cast
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from indexer.strokes.sheet import Sheet
 from indexer.strokes.sheets import sheet_of
 from retrieval.results.rendering import colours_of, render
 
-Result = TypeVar("Result")
 #: A drawing, and a page of it from 1.
 Place = tuple[str, int]
 
@@ -23,7 +22,7 @@ Place = tuple[str, int]
 class Performer(Protocol):
     """What carries out operations: pages on this machine, a node, or a client of either."""
 
-    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+    def run[Result](self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
         """Call an operation with the pages as its first argument."""
 
 
@@ -61,7 +60,7 @@ class Pages:
     def __init__(self, shards: Sequence[Shard]) -> None:
         self.shards = shards
 
-    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+    def run[Result](self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
         """Call an operation on these pages."""
         return operation(self, **arguments)
 

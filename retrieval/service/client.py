@@ -17,7 +17,7 @@ from retrieval.results.hit_table import Hit
 from retrieval.results.hits import Hits
 from retrieval.results.json_files import read_bytes
 from retrieval.results.originals import ORIGINALS, Originals
-from retrieval.results.pages import Performer, Result, Runner
+from retrieval.results.pages import Performer, Runner
 from retrieval.service import operations
 from retrieval.snapshot import Snapshot, open_snapshot
 from retrieval.uploads import Region, Upload, portable
@@ -105,7 +105,7 @@ class Client:
         self._runner = None
         self._resources.close()
 
-    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+    def run[Result](self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
         """Carry out an operation (see retrieval/service/operations.py) where the index is."""
         if (runner := self._runner) is None:
             raise UsageError("this client is closed; connect again")
@@ -130,7 +130,7 @@ class Client:
         text: str | None = None,
         lettering: Sameness = "any",
         colour: Sameness = "any",
-        unlike: "Shown | list[Any] | tuple[Any, ...]" = (),
+        unlike: Shown | list[Any] | tuple[Any, ...] = (),
     ) -> Hits:
         """Return every instance of an example, best first, at any angle and size, mirrored or not.
 
@@ -168,7 +168,7 @@ class Client:
         *,
         page: int | None = None,
         box: Box | None = None,
-        unlike: "Shown | list[Any] | tuple[Any, ...]" = (),
+        unlike: Shown | list[Any] | tuple[Any, ...] = (),
         **options: Any,
     ) -> Iterator[operations.Batch]:
         """Yield the hits of `search` as they are found, a batch of pages at a time. It takes all options but `top`."""
@@ -182,16 +182,16 @@ class Client:
 
     def count(
         self,
-        legend: "LegendSource",
+        legend: LegendSource,
         *,
-        leave_out: "Iterable[Area | Region | Box]" = (),
+        leave_out: Iterable[Area | Region | Box] = (),
         under: str | None = None,
         text: str | None = None,
         near_misses: bool = False,
         strict: bool = False,
         lettering: Sameness | None = None,
         colour: Sameness | None = None,
-    ) -> "Takeoff":
+    ) -> Takeoff:
         """Count every symbol of a legend. Each place is counted once, as the symbol that fits it best.
 
         Args:
@@ -218,9 +218,7 @@ class Client:
         settings = {"under": under, "text": text, "lettering": lettering, "colour": colour, "strict": strict}
         return self.run(count, legend=given, leave_out=areas_of(leave_out), near_misses=near_misses, **settings)
 
-    def split_legend(
-        self, sheet: ExampleSource | Region, *, page: int | None = None, box: Box | None = None
-    ) -> "Legend":
+    def split_legend(self, sheet: ExampleSource | Region, *, page: int | None = None, box: Box | None = None) -> Legend:
         """Split a drawn legend into named examples. It is a Region, or a file with the page and the box round it."""
         from retrieval.takeoff.legend import split_legend
 
@@ -228,14 +226,14 @@ class Client:
 
     def learn(
         self,
-        examples: "Shown | list[Any]",
+        examples: Shown | list[Any],
         *,
         accept: Iterable[Hit | Region] = (),
         reject: Iterable[Hit | Region] = (),
         decisions: Iterable[Decision] | str | os.PathLike[str] = (),
         page: int | None = None,
         box: Box | None = None,
-    ) -> "SavedSymbol":
+    ) -> SavedSymbol:
         """Return one symbol made of examples, and of what a few decisions teach. It stands wherever an example can.
 
         Args:
@@ -253,15 +251,13 @@ class Client:
             learn, examples=shown, decisions=gather_decisions(accept, reject, decisions), page=page, box=box
         )
 
-    def recognize(self, library: str | os.PathLike[str], image: ExampleSource | Region) -> "Naming":
+    def recognize(self, library: str | os.PathLike[str], image: ExampleSource | Region) -> Naming:
         """Name the symbol in an image or a Region by a folder of models on this machine, as `Library.recognize`."""
         from retrieval.recognition.requests import ask_name
 
         return ask_name(self.run, library, image)
 
-    def similar(
-        self, library: str | os.PathLike[str], image: ExampleSource | Region, **ranking: Any
-    ) -> "list[Relative]":
+    def similar(self, library: str | os.PathLike[str], image: ExampleSource | Region, **ranking: Any) -> list[Relative]:
         """Rank a folder of models on this machine by their likeness to an image or a Region, as `Library.similar`."""
         from retrieval.recognition.requests import ask_relatives
 

@@ -20,7 +20,7 @@ from indexer.store.cache import open_shards
 from indexer.store.manifest import Manifest, read_manifest
 from indexer.store.shard import Shard
 from retrieval.query.supervision import StoppedError, Supervision, check_wanted, current
-from retrieval.results.pages import Place, Result, live_places
+from retrieval.results.pages import Place, live_places
 from retrieval.search import Spread
 from retrieval.snapshot import Snapshot, spread
 
@@ -40,7 +40,7 @@ def _share_of(manifest: Manifest, numbers: Sequence[int]) -> Manifest:
     )
 
 
-def _on_worker(
+def _on_worker[Result](
     index: str,
     share: Manifest,
     function: Callable[..., Result],
@@ -164,7 +164,7 @@ class ClusterSnapshot(Snapshot):
     def _places_by_shard(self) -> list[dict[Place, int]]:
         return self._places
 
-    def _gather(
+    def _gather[Result](
         self, function: Callable[..., Result], args: tuple[Any, ...], wanted: Sequence[int]
     ) -> list[tuple[list[int], Result]]:
         """Return each share with wanted shards, and their result. Dask gives the task of a lost worker to another."""
@@ -196,5 +196,7 @@ class ClusterSnapshot(Snapshot):
         except (KilledWorker, CancelledError, OSError) as error:
             raise ClusterError(f"the cluster failed ({type(error).__name__}: {error}); check its workers") from None
 
-    def _apply(self, function: Callable[..., Result], args: tuple[Any, ...], numbers: Sequence[int]) -> list[Result]:
+    def _apply[Result](
+        self, function: Callable[..., Result], args: tuple[Any, ...], numbers: Sequence[int]
+    ) -> list[Result]:
         return [result for _, result in self._gather(function, args, numbers)]

@@ -12,7 +12,6 @@ import httpx
 from indexer.errors import UsageError
 from retrieval.results.hit_schema import Origin, from_stream
 from retrieval.results.hits import Hits
-from retrieval.results.pages import Result
 from retrieval.service import wire
 from retrieval.service.errors import NodeError
 
@@ -78,7 +77,7 @@ class Remote:
                     ) from None
             time.sleep(pauses.pop(0) * random.uniform(0.7, 1.3))
 
-    def run(self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
+    def run[Result](self, operation: Callable[..., Result], /, **arguments: Any) -> Result:
         """Ask the node to call an operation, and return its result or raise its error."""
         response = self._post(operation.__name__, wire.encode(arguments))
         if not response.is_success or wire.COMMIT_HEADER not in response.headers:

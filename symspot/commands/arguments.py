@@ -142,7 +142,7 @@ def say_excluded(paths: Sequence[str]) -> None:
         say(f"Excluded {counted(len(paths), 'path')}, such as {paths[0]}.")
 
 
-def finish(skipped: Sequence["Skipped"]) -> None:
+def finish(skipped: Sequence[Skipped]) -> None:
     for row in skipped:
         say(f"Skipped {row.drawing}: {row.reason}")
     if skipped:

@@ -23,17 +23,17 @@ Cluster = Annotated[
 Form = Annotated[Literal["table", "json"], typer.Option("--format", help="json prints the result for programs.")]
 
 
-def _print_json(report: "Report") -> None:
+def _print_json(report: Report) -> None:
     rows = {name: [row._asdict() for row in getattr(report, name)] for name in ("skipped", "incomplete")}
     print(json.dumps(asdict(report) | rows))
 
 
-def _changes(report: "Report") -> dict[str, list[str]]:
+def _changes(report: Report) -> dict[str, list[str]]:
     renamed = [f"{old} -> {new}" for old, new in report.renamed.items()]
     return {"added": report.added, "changed": report.changed, "renamed": renamed, "deleted": report.deleted}
 
 
-def _content(report: "Report") -> str:
+def _content(report: Report) -> str:
     return f"The index holds {counted(report.pages, 'page')} of {counted(report.drawings, 'drawing')}."
 
 

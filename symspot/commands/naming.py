@@ -35,7 +35,7 @@ Picture = Annotated[
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 
 
-def _caption(row: "Naming | Relative") -> str:
+def _caption(row: Naming | Relative) -> str:
     return f"{row.score:.2f} {row.symbol or 'none fits'}" + "?" * getattr(row, "doubtful", False)
 
 
@@ -43,7 +43,7 @@ def _compare(
     library: str,
     images: list[str],
     place: tuple[int | None, str | None],
-    ask: Callable[["Library", "Named"], Sequence["Naming | Relative"]],
+    ask: Callable[[Library, Named], Sequence[Naming | Relative]],
     rows_each: int,
     columns: Sequence[str],
     picture: Path | None,

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -46,7 +46,6 @@ if TYPE_CHECKING:
 #: The summary names this many groups by text.
 MOST_GROUPS = 20
 
-Result = TypeVar("Result")
 
 commands = typer.Typer()
 
@@ -56,7 +55,7 @@ Threshold = Annotated[
 ]
 
 
-def _summary(hits: "Hits") -> str:
+def _summary(hits: Hits) -> str:
     accepted = hits.accepted().places()
     found = f"{counted(len(accepted), 'hit')} on {counted(len(set(accepted)), 'page')}" if accepted else "no hits"
     return f"{hits.query}: {found}" + (
@@ -64,7 +63,7 @@ def _summary(hits: "Hits") -> str:
     )
 
 
-def _groups(hits: "Hits", pattern: str | None) -> str | None:
+def _groups(hits: Hits, pattern: str | None) -> str | None:
     """Return "58 S1, 14 S2", if text was asked for or if most hits share their word with another."""
     groups = hits.by_text(pattern)
     if not any(groups) or (pattern is None and len(groups) > sum(groups.values()) / 2):
@@ -73,7 +72,9 @@ def _groups(hits: "Hits", pattern: str | None) -> str | None:
     return ", ".join(shown) + (f", and {len(groups) - len(shown):,} other words" if len(groups) > len(shown) else "")
 
 
-def _of_usable(function: Callable[[str], Result], examples: Sequence[str]) -> tuple[list[Result], list[ExampleError]]:
+def _of_usable[Result](
+    function: Callable[[str], Result], examples: Sequence[str]
+) -> tuple[list[Result], list[ExampleError]]:
     """Apply a function to each example, so that a bad one does not cost the others their answers."""
     results, refusals = [], []
     for example in examples:
@@ -121,7 +122,7 @@ class _Output:
         )
         start_searching()
 
-    def show(self, results: Sequence["Hits"], said_later: Sequence[str] = ()) -> None:
+    def show(self, results: Sequence[Hits], said_later: Sequence[str] = ()) -> None:
         from retrieval.results.exports.files import save_export
         from retrieval.results.picture import write_contact_sheet
 
