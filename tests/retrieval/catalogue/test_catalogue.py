@@ -14,7 +14,6 @@ from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 import symspot
-from benchmarks.catalogue import judge
 from indexer.store import catalogue_files
 from retrieval.catalogue import jobs, tasks, updating
 from retrieval.catalogue.scraps import is_broken_off, is_pattern, is_scrap
@@ -98,11 +97,20 @@ def test_mistakes_are_explained(clip_art, tmp_path):
 
 
 def test_an_index_gives_its_symbols_whole_and_once(archive):
-    counts = Counter(name for labels in archive.truth.values() for name, _, _ in labels)
-    for name, count in counts.items():
-        right, purity = max(judge(entry, archive.truth, name) for entry in archive.found.clusters)
-        assert right >= count - 1 and purity == 1, name
-    assert len(archive.found.clusters) == len(counts)
+    def shown_at(drawing, box):
+        """A label's box has the leads, which a picture may trim. So hits are placed by their middles."""
+        for name, label, _ in archive.truth[Path(drawing).stem]:
+            size = np.subtract(label[2:], label[:2]).max()
+            apart = np.abs(np.subtract(box, label).reshape(2, 2).mean(axis=0)).max()
+            if apart < 0.15 * size and np.subtract(box[2:], box[:2]).max() > 0.5 * size:
+                return name
+
+    found = [
+        Counter(shown_at(sheet.drawing, box) for sheet in entry.sheets for box in sheet.boxes)
+        for entry in archive.found.clusters
+    ]
+    assert sorted(str(name) for names in found for name in names) == sorted(SYMBOLS)
+    assert min(names.total() for names in found) >= 7
 
 
 @pytest.mark.parametrize(
