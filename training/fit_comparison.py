@@ -16,8 +16,9 @@ from training.perceptrons import fit_perceptron, save_perceptron
 from training.pose_samples import UNKNOWN, Pairs, pair_samples, screen_samples
 from training.workers import in_processes
 
-#: The drawn sets and hidden units of the screens; for each screen, its features and the share of right poses that it turns away.
+#: The drawn sets and the hidden units of the screens.
 SCREEN_SETS, SCREEN_HIDDEN = 200, 32
+#: For each, the number of its features and the share of right poses that it turns away.
 SCREENS = {
     "after_fit": (FEATURES.index(MEASURES[0]), 0.004),
     "after_measures": (FEATURES.index(MEASURES[-1]) + 1, 0.008),

@@ -7,7 +7,7 @@ import numpy as np
 from indexer.arrays import Array
 from indexer.compiled import leaf
 from indexer.parts.frames import CORNER, KIND_NAMES
-from retrieval.lookup.logit import PLACE_WEIGHTS, WEIGHED, WeighedProbes, best_logit
+from retrieval.lookup.logit import OTHER_SIZE, PLACE_WEIGHTS, WEIGHED, WeighedProbes, best_logit
 from retrieval.lookup.mismatch import EMPTY, MISSING, list_checks
 from retrieval.query.example import Example
 from retrieval.weights import fitted
@@ -26,6 +26,9 @@ PROBE_WEIGHTS = (
 )
 #: The logit that the example's own place must have, at least.
 OWN_LOGIT = 15.0
+#: Much crosses a large symbol, and a page has few places for one. So as an example's side goes through this range of
+#: pixels, its candidates of about that size gain up to this logit.
+LARGE, LARGE_GAIN = (70.0, 160.0), 10.0
 FAMILY_NAMES = ("strokes", "corners")
 WEIGHT_NAMES = (*(f"{family}.{name}" for family in FAMILY_NAMES for name in PROBE_WEIGHTS + PLACE_WEIGHTS), *KIND_NAMES)
 
@@ -84,4 +87,7 @@ def weigh_probes(example: Example) -> WeighedProbes:
     frames = query.probes.frames
     if (own := frames["own_cells"] > 0).any():
         query.weighed["logit"][own] += max(0.0, OWN_LOGIT - _own_logit(query.weighed, frames) - query.by_kind[CORNER])
+    gain = np.interp(example.template.size / example.layers.zoom, LARGE, (0, LARGE_GAIN))
+    query.weighed["logit"] += gain
+    query.weighed["resized"] += gain / OTHER_SIZE
     return query
