@@ -15,7 +15,7 @@ from retrieval.lookup.weighing import weigh_probes
 from retrieval.query.example import Example
 
 #: A candidate with no more than this logit is a long shot.
-LIKELY = 4.0
+LIKELY = 6.0
 #: A probe that fits many places of a page says little about each. So a candidate is tried first only if it is still
 #: likely after losing this times the logarithm of its rank among its probe's, in each so many pixels of the page.
 COMMON_PENALTY, RANKED_AREA = 5.0, 9e6

@@ -19,8 +19,7 @@ CONTEXT = (
     "support",  # the logarithm of 1 more than the other sure matches of about its size, and than those of other sizes
     "opposition",
     "own_size_support",  # the same of all those of the example's size, if it is not
-    "behind",  # how far its logit is behind that of the best on the page, and behind the usual of its supporters
-    "behind_usual",
+    "behind_usual",  # how far its logit is behind the usual of its supporters
     "more_missing",  # how much more of the example it lacks than they do
 )
 #: Deviations of the logarithm of the size, within which two are closely or loosely alike; and of the angle, in radians.
@@ -37,10 +36,10 @@ _SPREAD = np.exp(-0.5 * (np.arange(-12, 13) / 4) ** 2)
 @leaf
 def _fill_page(sizes: Array, logits: Array, missing: Array, sums: Array, context: Array) -> None:
     """`sums` is (3, BINS) of zeros: by size, the sureness, and that times the logit and the missing share."""
-    total, best = 0.0, -math.inf
+    total = 0.0
     for k in range(len(sizes)):
         sure, at = 1 / (1 + math.exp(HALF_SURE - logits[k])), int(sizes[k] * 2 / CLOSE + BINS / 2)
-        total, best = total + sure, max(best, logits[k])
+        total += sure
         for offset, share in enumerate(_SPREAD):
             near = min(BINS - 1, max(0, at + offset - len(_SPREAD) // 2))
             sums[0, near] += sure * share
@@ -53,9 +52,9 @@ def _fill_page(sizes: Array, logits: Array, missing: Array, sums: Array, context
         )
         others, row = max(0.0, sums[0, at] - sure), context[k]
         row[3], row[4] = math.log1p(others), math.log1p(max(0.0, total - sums[0, at]))
-        row[5], row[6] = math.log1p(sums[0, BINS // 2]) * (1 - row[1]), min(best - logits[k], 12.0)
-        row[7] = (sums[1, at] - sums[0, at] * logits[k]) / (others + 1)
-        row[8] = (sums[0, at] * missing[k] - sums[2, at]) / (others + 1)
+        row[5] = math.log1p(sums[0, BINS // 2]) * (1 - row[1])
+        row[6] = (sums[1, at] - sums[0, at] * logits[k]) / (others + 1)
+        row[7] = (sums[0, at] * missing[k] - sums[2, at]) / (others + 1)
 
 
 @kernel

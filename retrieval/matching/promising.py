@@ -7,7 +7,7 @@ from indexer.compiled import kernel
 from retrieval.matching.pose import scales_of
 
 #: A page seems to show the symbol from the first verdict up. From the second, a place needs no further pose.
-PROMISING, SURE = -1.5, 3.0
+PROMISING, SURE = -3.0, 3.0
 #: Sizes are about the same within this logarithm of their ratio, and places within this share of the size.
 LIKE_SIZE, SAME_PLACE = 0.3, 0.25
 

@@ -34,15 +34,12 @@ MOST_COMPARED, MOST_SEEN, ONE_PLACE = 6, 2, 0.55
 #: Patches that are compared at once, which bounds the memory.
 BATCH = 256
 #: Labelled classes take in variants with a stroke more or less, so the last step would learn to accept any twin of the
-#: usual size. Its logit is therefore at most the network's verdict plus this: the network itself must agree.
-MOST_AHEAD = 1.0
-#: More is allowed on a worn page and where much other ink crosses the symbol, but not far behind the page's usual
-#: verdict. For each feature: a range of it, and what is added at its two ends.
-EXCUSES = {
-    "wear": ((0.0, 0.4), (0.0, 16.0)),
-    "extra_inside": ((0.25, 0.33), (0.0, 1.5)),
-    "behind_usual": ((6.5, 8.0), (0.0, -1.5)),
-}
+#: usual size. The network's verdict is therefore a ceiling on its logit. That stops at this one, of a near miss, which
+#: is where a user looks for such a variant.
+LOWEST_CEILING = -0.5
+#: The ceiling is higher on a worn page, and where much other ink crosses the symbol. For each feature: a range of it,
+#: and what is added at its two ends.
+EXCUSES = {"wear": ((0.0, 0.04), (0.0, 2.5)), "extra_inside": ((0.25, 0.33), (0.0, 1.5))}
 
 
 class Poses(NamedTuple):
@@ -128,7 +125,7 @@ def score_poses(example: Example, judged: Poses) -> Array:
     """Return judged poses as MATCHes with their scores."""
     poses = in_context(example, judged)
     excused = sum(np.interp(poses.features[:, FEATURES.index(name)], *ramp) for name, ramp in EXCUSES.items())
-    logits = np.minimum(run_perceptron("score", poses.features), poses.verdicts + MOST_AHEAD + excused)
+    logits = np.minimum(run_perceptron("score", poses.features), np.maximum(poses.verdicts + excused, LOWEST_CEILING))
     poses.matches["score"] = np.minimum(probability_of(logits), BEST_UNDECIDED)
     poses.matches["lettered_alike"] = poses.features[:, FEATURES.index("same_lettering")]
     poses.matches["difference"] = poses.features[:, [FEATURES.index(name) for name in DIFFERENCES]].sum(axis=1)
