@@ -17,7 +17,7 @@ SETS, PAGES = 150, 64
 #: The shares in the loss of the drawn sets, of the real ones, and of the other labelled ones.
 SHARES = (0.1, 0.7, 0.2)
 #: Right places weigh this much more. The drawn and simulated sets have far more near twins than real drawings do.
-RIGHT_WEIGHT = 16.0
+RIGHT_WEIGHT = 14.0
 #: By these the perceptron would know the classes that it was fitted to, and do worse on others.
 UNUSED = (*OF_EXAMPLE, "size", "pen", "swell", "wear", "darkness", "sharpness", "same_lettering")
 #: So many perceptrons are averaged, each with so many hidden units and this decay of its weights.

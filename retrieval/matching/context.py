@@ -16,10 +16,9 @@ CONTEXT = (
     "at_own_size",  # from 0 to 1: how near its size in pixels is to the example's, closely and loosely
     "near_own_size",
     "upright",  # and how near its angle is to a quarter turn
-    "support",  # the logarithm of 1 more than the other sure matches of about its size, and than those of other sizes
-    "opposition",
+    "opposition",  # the logarithm of 1 more than the sure matches of other sizes
     "own_size_support",  # the same of all those of the example's size, if it is not
-    "behind_usual",  # how far its logit is behind the usual of its supporters
+    "behind_usual",  # how far its logit is behind the usual of the sure matches of its size
     "more_missing",  # how much more of the example it lacks than they do
 )
 #: Deviations of the logarithm of the size, within which two are closely or loosely alike; and of the angle, in radians.
@@ -51,10 +50,10 @@ def _fill_page(sizes: Array, logits: Array, missing: Array, sums: Array, context
             min(BINS - 1, max(0, int(sizes[k] * 2 / CLOSE + BINS / 2))),
         )
         others, row = max(0.0, sums[0, at] - sure), context[k]
-        row[3], row[4] = math.log1p(others), math.log1p(max(0.0, total - sums[0, at]))
-        row[5] = math.log1p(sums[0, BINS // 2]) * (1 - row[1])
-        row[6] = (sums[1, at] - sums[0, at] * logits[k]) / (others + 1)
-        row[7] = (sums[0, at] * missing[k] - sums[2, at]) / (others + 1)
+        row[3] = math.log1p(max(0.0, total - sums[0, at]))
+        row[4] = math.log1p(sums[0, BINS // 2]) * (1 - row[1])
+        row[5] = (sums[1, at] - sums[0, at] * logits[k]) / (others + 1)
+        row[6] = (sums[0, at] * missing[k] - sums[2, at]) / (others + 1)
 
 
 @kernel

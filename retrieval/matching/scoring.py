@@ -34,12 +34,16 @@ MOST_COMPARED, MOST_SEEN, ONE_PLACE = 6, 2, 0.55
 #: Patches that are compared at once, which bounds the memory.
 BATCH = 256
 #: Labelled classes take in variants with a stroke more or less, so the last step would learn to accept any twin of the
-#: usual size. The network's verdict is therefore a ceiling on its logit. That stops at this one, of a near miss, which
-#: is where a user looks for such a variant.
-LOWEST_CEILING = -0.5
-#: The ceiling is higher on a worn page, and where much other ink crosses the symbol. For each feature: a range of it,
-#: and what is added at its two ends.
-EXCUSES = {"wear": ((0.0, 0.04), (0.0, 2.5)), "extra_inside": ((0.25, 0.33), (0.0, 1.5))}
+#: usual size. The network's verdict plus the first is therefore a ceiling on its logit. That stops at the second, a
+#: near miss, which is where a user looks for such a variant.
+MOST_AHEAD, LOWEST_CEILING = 1.5, -0.5
+#: The ceiling is higher on a worn page, where much other ink crosses the symbol, and in a grid. For each feature: a
+#: range of it, and what is added at its two ends.
+EXCUSES = {
+    "wear": ((0.0, 0.04), (0.0, 1.5)),
+    "extra_inside": ((0.22, 0.32), (0.0, 1.8)),
+    "run_on": ((0.3, 0.65), (0.0, 3.0)),
+}
 
 
 class Poses(NamedTuple):
@@ -125,7 +129,8 @@ def score_poses(example: Example, judged: Poses) -> Array:
     """Return judged poses as MATCHes with their scores."""
     poses = in_context(example, judged)
     excused = sum(np.interp(poses.features[:, FEATURES.index(name)], *ramp) for name, ramp in EXCUSES.items())
-    logits = np.minimum(run_perceptron("score", poses.features), np.maximum(poses.verdicts + excused, LOWEST_CEILING))
+    ceilings = np.maximum(poses.verdicts + MOST_AHEAD + excused, LOWEST_CEILING)
+    logits = np.minimum(run_perceptron("score", poses.features), ceilings)
     poses.matches["score"] = np.minimum(probability_of(logits), BEST_UNDECIDED)
     poses.matches["lettered_alike"] = poses.features[:, FEATURES.index("same_lettering")]
     poses.matches["difference"] = poses.features[:, [FEATURES.index(name) for name in DIFFERENCES]].sum(axis=1)
