@@ -20,6 +20,8 @@ from retrieval.query.roles import ROLES_SHAPE
 MUON_RATE, ADAM_RATE, MOMENTUM, DECAY = 0.012, 4e-3, 0.92, 0.03
 #: The shares of the steps in which the rates rise from nothing, and fall to it.
 WARMING, COOLING = 0.02, 0.75
+#: The comparison is not told these features. By them it would shun every symbol that stands in a grid.
+WITHHELD = ("inked_around", "run_on")
 #: A graphics card, where there is one, does the same steps sooner.
 DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 #: A processor without instructions for bfloat16 takes many times as long in it.
@@ -78,6 +80,7 @@ class ComparisonNetwork(nn.Module):
         self.down, self.far = _layer(48, 64, 2), nn.ModuleList([_layer(64, 64), _layer(64, 64)])
         self.marks, self.standard = nn.Conv2d(64, 8, 1), nn.BatchNorm1d(features := FEATURES.index(VERDICTS[0]))
         self.head = nn.Sequential(nn.Linear(2 * 64 + 48 + 8 + features, 96), nn.ReLU(), nn.Linear(96, len(VERDICTS)))
+        self.register_buffer("told", torch.tensor([float(name not in WITHHELD) for name in FEATURES[:features]]))
 
     def with_marks(self, example: Tensor, maps: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
         """Return the verdicts, and the logits of the true differences. Both pictures run from 0 to 255."""
@@ -88,7 +91,7 @@ class ComparisonNetwork(nn.Module):
             far = far + layer(far)
         marks = self.marks(far)
         most = [functional.adaptive_max_pool2d(each, 1).flatten(1) / 2 for each in (far, near, marks)]
-        verdicts = self.head(torch.cat([far.mean((2, 3)), *most, self.standard(features)], 1))
+        verdicts = self.head(torch.cat([far.mean((2, 3)), *most, self.standard(features) * self.get_buffer("told")], 1))
         return verdicts, functional.pixel_shuffle(marks, 2) - 4  # few squares differ
 
     def forward(self, example: Tensor, maps: Tensor, features: Tensor) -> Tensor:

@@ -37,13 +37,9 @@ BATCH = 256
 #: usual size. The network's verdict plus the first is therefore a ceiling on its logit. That stops at the second, a
 #: near miss, which is where a user looks for such a variant.
 MOST_AHEAD, LOWEST_CEILING = 1.5, -0.5
-#: The ceiling is higher on a worn page, where much other ink crosses the symbol, and in a grid. For each feature: a
-#: range of it, and what is added at its two ends.
-EXCUSES = {
-    "wear": ((0.0, 0.04), (0.0, 1.5)),
-    "extra_inside": ((0.22, 0.32), (0.0, 1.8)),
-    "run_on": ((0.3, 0.65), (0.0, 3.0)),
-}
+#: The ceiling is higher on a worn page, and where much other ink crosses the symbol. For each feature: a range of it,
+#: and what is added at its two ends.
+EXCUSES = {"wear": ((0.0, 0.04), (0.0, 1.5)), "extra_inside": ((0.22, 0.32), (0.0, 1.8))}
 
 
 class Poses(NamedTuple):

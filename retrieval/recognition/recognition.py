@@ -7,7 +7,7 @@ the matter. Only if none explains all the ink are circles tried all over, and th
 import numpy as np
 
 from indexer.arrays import Array
-from retrieval.options import ACCEPTED, NEAR_MISS
+from retrieval.options import ACCEPTED
 from retrieval.recognition.inks import reduced
 from retrieval.recognition.shortlist import Shortlist, circle_round, circles_near, circles_within, likeliest
 from retrieval.recognition.subject import Fit, Models, Subject, best_of
@@ -23,6 +23,8 @@ REFINED = 3
 CONCLUSIVE = 0.93
 #: A model that has less than this share of both the ink and its box is in the image, but is not what that shows.
 LEAST_FILL = 0.25
+#: A weaker fit gives no name. The near misses below it are mostly twins of the model.
+LEAST_SCORE = 0.5
 
 
 def _is_cut_out(ink: Array) -> bool:
@@ -54,5 +56,5 @@ def best_fit(views: list[tuple[Array, Array]], shortlist: Shortlist, models: Mod
 
 
 def is_named(fit: Fit) -> bool:
-    """Say whether a fit gives an image its name: a search would list it, and it is not a small part of the image."""
-    return fit.score >= NEAR_MISS and max(fit.fills, fit.explained) >= LEAST_FILL
+    """Say whether a fit gives an image its name: it is more likely right than not, and not a small part of the image."""
+    return fit.score >= LEAST_SCORE and max(fit.fills, fit.explained) >= LEAST_FILL
