@@ -36,10 +36,16 @@ BATCH = 256
 #: Labelled classes take in variants with a stroke more or less, so the last step would learn to accept any twin of the
 #: usual size. The network's verdict plus the first is therefore a ceiling on its logit. That stops at the second, a
 #: near miss, which is where a user looks for such a variant.
-MOST_AHEAD, LOWEST_CEILING = 1.5, -0.5
-#: The ceiling is higher on a worn page, and where much other ink crosses the symbol. For each feature: a range of it,
-#: and what is added at its two ends.
-EXCUSES = {"wear": ((0.0, 0.04), (0.0, 1.5)), "extra_inside": ((0.22, 0.32), (0.0, 1.8))}
+MOST_AHEAD, LOWEST_CEILING = 2.6, -0.5
+#: The ceiling is higher on a worn page, under other lettering, and where some other ink crosses the symbol; still more
+#: ink within is a twin's. It is lower far behind the page's usual verdict. For each feature: some values of it, and
+#: what is added at those.
+EXCUSES = {
+    "wear": ((0.0, 0.04), (0.0, 1.5)),
+    "extra_text": ((0.15, 0.3), (0.0, 1.0)),
+    "extra_inside": ((0.15, 0.28, 0.38, 0.44), (0.0, 2.6, 2.6, 0.0)),
+    "behind_usual": ((1.0, 4.0), (0.0, -2.0)),
+}
 
 
 class Poses(NamedTuple):

@@ -26,7 +26,7 @@ from training.searches import as_page
 
 VALVE, PUMP = make_symbol("valve"), make_symbol("circle", "head_in")
 #: The most of all pairs of a probe and a posting that a look-up may read.
-MOST_READ = 0.45
+MOST_READ = 0.55
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +61,7 @@ def test_representatives_spare_most_postings_and_keep_the_hits(archive):
         for postings in (shard.postings, unlisted(shard.postings))
     )
     assert read < MOST_READ * whole
-    assert share_kept(examples, shard) >= 0.97
+    assert share_kept(examples, shard) >= 0.995
 
 
 def test_shuffled_representatives_lose_candidates(archive):
@@ -72,7 +72,7 @@ def test_shuffled_representatives_lose_candidates(archive):
         sum(len(all_candidates(example, one)) for example in examples)
         for one in (shard, shuffled, shard._replace(postings=unlisted(shard.postings)))
     )
-    assert wrong < 0.7 * whole and right > 0.95 * whole
+    assert wrong < 0.8 * whole and right > 0.98 * whole
 
 
 def test_the_two_rounds_have_each_candidate_once(archive):

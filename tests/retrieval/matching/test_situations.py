@@ -112,7 +112,8 @@ TWINS = {
 def test_a_twin_is_no_hit(difference, which):
     page = planted(6 * TWINS[difference]).picture()
     example = example_of(TWINS[difference][which], SIZE, 2.2)
-    assert places_hit(page, example) == ALL[which::2]
+    lettering = "same" if difference == "louvres" else "any"  # a few bold ones pass for the letters III
+    assert places_hit(page, example, lettering=lettering) == ALL[which::2]
 
 
 def test_a_dashed_symbol_is_not_the_solid_one():
