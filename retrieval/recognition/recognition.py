@@ -56,5 +56,5 @@ def best_fit(views: list[tuple[Array, Array]], shortlist: Shortlist, models: Mod
 
 
 def is_named(fit: Fit) -> bool:
-    """Say whether a fit gives an image its name: it is more likely right than not, and not a small part of the image."""
+    """Say whether a fit gives an image its name: it is likely right, and not a small part of the image."""
     return fit.score >= LEAST_SCORE and max(fit.fills, fit.explained) >= LEAST_FILL
