@@ -11,7 +11,7 @@ from retrieval.matching.comparison import MEASURES
 from retrieval.matching.scoring import FEATURES
 from retrieval.query.patches import COLUMNS, ROWS
 from retrieval.weights import perceptron_logits
-from training.networks import DEVICE, PRECISION, ComparisonNetwork, export, quantize, train
+from training.networks import PRECISION, ComparisonNetwork, export, quantize, train
 from training.perceptrons import fit_perceptron, save_perceptron
 from training.pose_samples import UNKNOWN, Pairs, pair_samples, screen_samples
 from training.workers import in_processes
@@ -57,11 +57,11 @@ def _losses(logits: Tensor, truth: Tensor) -> Tensor:
 
 def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
     """Write comparison.onnx."""
-    examples, counts, maps, features, verdicts, differences = (torch.from_numpy(each).to(DEVICE) for each in pairs)
+    examples, counts, maps, features, verdicts, differences = map(torch.from_numpy, pairs)
     owners, maps, network = torch.repeat_interleave(counts), maps.view(-1, 3, ROWS, COLUMNS), ComparisonNetwork()
 
     def loss_of_batch() -> Tensor:
-        rows, flips = torch.randint(len(maps), (BATCH,)).to(DEVICE), [axis for axis in (2, 3) if torch.rand(()) < 0.5]
+        rows, flips = torch.randint(len(maps), (BATCH,)), [axis for axis in (2, 3) if torch.rand(()) < 0.5]
         shown, seen = (
             each.flip(flips).to(PRECISION, memory_format=torch.channels_last)
             for each in (examples.index_select(0, owners[rows]), maps.index_select(0, rows))
@@ -81,5 +81,5 @@ def fit_comparison(weights: Path, pairs: Pairs, effort: float) -> None:
         {"example": examples[k : k + 1] / 255, "maps": maps[owners == k], "features": features[owners == k]}
         for k in torch.nonzero(counts > 1)[:CALIBRATING, 0].tolist()
     ]
-    export(network, path := weights / "comparison.onnx", **{name: each.cpu() for name, each in batches[0].items()})
-    quantize(path, ({name: each.cpu().numpy() for name, each in batch.items()} for batch in batches))
+    export(network, path := weights / "comparison.onnx", **batches[0])
+    quantize(path, ({name: each.numpy() for name, each in batch.items()} for batch in batches))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from training.networks import DEVICE, RolesNetwork, export, train
+from training.networks import RolesNetwork, export, train
 from training.role_samples import role_samples
 from training.workers import in_processes
 
@@ -21,8 +21,7 @@ def fit_roles(weights: Path, seeds: range, effort: float) -> None:
 
     def loss_of_batch() -> Tensor:
         batch = samples[torch.randint(len(samples), (BATCH,))].flip([axis for axis in (2, 3) if torch.rand(()) < 0.5])
-        batch = batch.to(DEVICE)
-        tone = (batch[:, :1] / 255) ** (0.7 + 0.6 * torch.rand(BATCH, 1, 1, 1).to(DEVICE))
+        tone = (batch[:, :1] / 255) ** (0.7 + 0.6 * torch.rand(BATCH, 1, 1, 1))
         losses = functional.cross_entropy(network(tone).float(), batch[:, 1].long(), reduction="none")
         ink = (tone[:, 0] - 0.08).clamp(0, 0.4)  # paper has no role
         return ((losses * ink).sum((1, 2)) / (ink.sum((1, 2)) + 20)).mean()

@@ -22,10 +22,8 @@ MUON_RATE, ADAM_RATE, MOMENTUM, DECAY = 0.012, 4e-3, 0.92, 0.03
 WARMING, COOLING = 0.02, 0.75
 #: The comparison is not told these features. By them it would shun every symbol that stands in a grid.
 WITHHELD = ("inked_around", "run_on")
-#: A graphics card, where there is one, does the same steps sooner.
-DEVICE = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 #: A processor without instructions for bfloat16 takes many times as long in it.
-_HAS_BFLOAT16 = DEVICE.type != "cpu" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+_HAS_BFLOAT16 = torch.ops.mkldnn._is_mkldnn_bf16_supported()
 PRECISION = torch.bfloat16 if _HAS_BFLOAT16 else torch.float32
 
 
@@ -121,7 +119,7 @@ class Muon(torch.optim.Optimizer):
 
 def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -> None:
     """Minimise a loss: with Muon in the hidden layers, which needs half the steps, and with AdamW in the rest."""
-    network.to(DEVICE, memory_format=torch.channels_last).train()
+    network.to(memory_format=torch.channels_last).train()
     hidden, others = list[nn.Parameter](), list[nn.Parameter]()
     for weights in network.parameters():
         (hidden if weights.ndim > 1 and len(weights) > 16 else others).append(weights)
@@ -132,7 +130,7 @@ def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -
     ]
     started, total, every = time.monotonic(), 0.0, max(1, steps // 20)
     for step in range(1, steps + 1):
-        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=_HAS_BFLOAT16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
             loss = loss_of_batch()
         network.zero_grad()
         loss.backward()
@@ -144,7 +142,7 @@ def train(network: nn.Module, loss_of_batch: Callable[[], Tensor], steps: int) -
                 f"step {step:,} of {steps:,}: loss {total / every:.4f}, {time.monotonic() - started:.0f} s", flush=True
             )
             total = 0.0
-    network.cpu().eval()
+    network.eval()
 
 
 def export(network: nn.Module, path: Path, **inputs: Tensor) -> None:
