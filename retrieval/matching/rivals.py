@@ -113,7 +113,7 @@ def _take_places(rivals: Rivals, order: Array) -> Array:
 
 def enter(example: Example, sheets: Sheets, matches: Array) -> Entrant:
     """Measure an example's MATCHes for a competition."""
-    measures = measure(example, sheets, Poses(matches, np.empty((len(matches), 0)))).features
+    measures = measure(example, sheets, Poses(matches, np.empty((len(matches), 0), np.float32))).features
     merits = (
         np.minimum(logit_of(matches["score"]), SURE_LOGIT)
         + LENGTH_WEIGHT * np.log(example.template.perimeter * scales_of(matches))
